@@ -1,0 +1,80 @@
+//! The one error type: a variant for each thing that a caller does differently.
+//!
+//! A message names the cause and, where there is one, the way out. It is a single line: users' bytes
+//! enter it through [`Printable`](crate::model::text::Printable).
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Cloneable, because an open file and a stopped store repeat their first failure.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Exists(String),
+    /// Removing or replacing it would discard data.
+    #[error("{0}")]
+    NotEmpty(String),
+    /// The caller's input is wrong.
+    #[error("{0}")]
+    Invalid(String),
+    /// The caller's input is past a stated limit.
+    #[error("{0}")]
+    TooLarge(String),
+    /// The operation is never allowed on its target.
+    #[error("{0}")]
+    Refused(String),
+    /// Well-formed, but a feature or format that cellfs lacks.
+    #[error("{0}")]
+    Unsupported(String),
+    /// Something else holds what is needed.
+    #[error("{0}")]
+    Busy(String),
+    /// The work was dropped because its writer died.
+    #[error("{0}")]
+    Cancelled(String),
+    /// The state of the disk is unknown after this failure, so nothing more is written.
+    #[error("writes have stopped until the store is mounted again: {0}")]
+    Stopped(Arc<Error>),
+    #[error("{}: damaged at byte {offset}: {reason}", path.display())]
+    Corrupt { path: PathBuf, offset: u64, reason: String },
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: Arc<io::Error> },
+}
+
+impl Error {
+    #[cold]
+    pub fn corrupt(path: &Path, offset: u64, reason: impl ToString) -> Self {
+        Self::Corrupt { path: path.to_owned(), offset, reason: reason.to_string() }
+    }
+
+    #[cold]
+    pub fn io(action: &'static str, path: &Path, cause: impl Into<io::Error>) -> Self {
+        Self::Io { action, path: path.to_owned(), cause: Arc::new(cause.into()) }
+    }
+
+    /// Says where in the caller's input the fault lies, such as `line 7`. Other faults are unchanged.
+    #[cold]
+    pub fn at(mut self, place: impl std::fmt::Display) -> Self {
+        if let Self::Invalid(message) | Self::TooLarge(message) | Self::Unsupported(message) = &mut self {
+            *message = format!("{place}: {message}");
+        }
+        self
+    }
+
+    pub fn is_missing_file(&self) -> bool {
+        matches!(self, Self::Io { cause, .. } if cause.kind() == io::ErrorKind::NotFound)
+    }
+}
+
+/// Returns early with a formatted error: `fail!(Invalid, "no family {name}")`.
+macro_rules! fail {
+    ($variant:ident, $($message:tt)+) => {
+        return Err($crate::error::Error::$variant(format!($($message)+)))
+    };
+}
+pub(crate) use fail;

@@ -1,0 +1,66 @@
+//! The reusable buffer in which cells cross from a store to a front end.
+
+use super::{Cell, Key, SeqId};
+
+/// Cells in order. A batch may end in the middle of a row, so a row of any width takes bounded memory.
+#[derive(Debug, Default)]
+pub struct Batch {
+    bytes: Vec<u8>,
+    slots: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    key_len: u32,
+    value_len: u32,
+    seq: SeqId,
+    starts_row: bool,
+}
+
+impl Batch {
+    /// Small enough to stay in the processor's cache between producer and consumer.
+    const TARGET_BYTES: usize = 64 << 10;
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.slots.clear();
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.bytes.len() >= Self::TARGET_BYTES
+    }
+
+    #[inline]
+    pub fn push(&mut self, cell: Cell<'_>, starts_row: bool) {
+        let Cell { key, value, seq } = cell;
+        self.bytes.extend_from_slice(key.bytes());
+        self.bytes.extend_from_slice(value);
+        self.slots.push(Slot {
+            key_len: key.bytes().len() as u32,
+            value_len: value.len() as u32,
+            seq,
+            starts_row,
+        });
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
+        self.cells_by_row().map(|(cell, _)| cell)
+    }
+
+    /// Each cell, and whether it is the first that the scan gives for its row.
+    #[inline]
+    pub fn cells_by_row(&self) -> impl Iterator<Item = (Cell<'_>, bool)> {
+        let mut rest = self.bytes.as_slice();
+        self.slots.iter().map(move |slot| {
+            let (key, value);
+            (key, rest) = rest.split_at(slot.key_len as usize);
+            (value, rest) = rest.split_at(slot.value_len as usize);
+            (Cell { key: Key::trusted(key), value, seq: slot.seq }, slot.starts_row)
+        })
+    }
+}

@@ -1,0 +1,212 @@
+//! A cell and its key, in the byte layout that HBase's files use.
+
+use std::fmt;
+
+use super::text::Printable;
+
+/// Milliseconds since 1970, or whatever else the writer chose.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(pub i64);
+
+impl Timestamp {
+    /// Sorts before every stored version. HBase reads it in a write as "now", so none may carry it.
+    pub const LATEST: Self = Self(i64::MAX);
+
+    pub fn now() -> Self {
+        Self(jiff::Timestamp::now().as_millisecond())
+    }
+
+    /// The next timestamp that a write may carry.
+    pub fn next(self) -> Self {
+        Self(self.0.min(i64::MAX - 2) + 1)
+    }
+
+    /// Reads a timestamp as users give one: decimal digits only.
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let digits = str::from_utf8(text).ok().filter(|_| text.iter().all(u8::is_ascii_digit))?;
+        digits.parse().ok().map(Self).filter(|&timestamp| timestamp != Self::LATEST)
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A write's place in the order of all writes to a store.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SeqId(pub u64);
+
+impl SeqId {
+    pub const MAX: Self = Self(u64::MAX);
+}
+
+/// A put, or one of the four delete markers, with HBase's codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr, strum::Display)]
+#[repr(u8)]
+pub enum Kind {
+    Put = 4,
+    /// One version of one column.
+    Delete = 8,
+    /// One timestamp in every column of the family.
+    DeleteFamilyVersion = 10,
+    /// A column, up to and including the timestamp.
+    DeleteColumn = 12,
+    /// Every column of the family, up to and including the timestamp.
+    DeleteFamily = 14,
+    /// Never stored in a cell: marks search and index keys, and sorts before the rest.
+    Search = 255,
+}
+
+impl Kind {
+    pub fn covers_family(self) -> bool {
+        matches!(self, Self::DeleteFamily | Self::DeleteFamilyVersion)
+    }
+}
+
+/// `u16` row length, row, `u8` family length, family, qualifier, `i64` timestamp, `u8` kind.
+///
+/// Keys do not sort as plain bytes: compare them with a [`RowOrder`](super::RowOrder).
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Key<'a>(&'a [u8]);
+
+impl<'a> Key<'a> {
+    /// The timestamp and kind.
+    pub const SUFFIX_BYTES: usize = 9;
+
+    /// Checks outside bytes, so that no accessor can go out of bounds.
+    #[inline]
+    pub fn parse(bytes: &'a [u8]) -> Option<Self> {
+        let family_at = 2 + usize::from(u16::from_be_bytes(*bytes.first_chunk()?));
+        let qualifier_at = family_at + 1 + usize::from(*bytes.get(family_at)?);
+        (qualifier_at + Self::SUFFIX_BYTES <= bytes.len()).then_some(Self(bytes))
+    }
+
+    /// For bytes that came from a key. Accessors panic on any others.
+    #[inline]
+    pub fn trusted(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    #[inline]
+    pub fn bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    #[inline]
+    fn row_end(self) -> usize {
+        2 + usize::from(u16::from_be_bytes([self.0[0], self.0[1]]))
+    }
+
+    #[inline]
+    pub fn row(self) -> &'a [u8] {
+        &self.0[2..self.row_end()]
+    }
+
+    /// The family with its length, then the qualifier: equal exactly when the columns are.
+    #[inline]
+    pub fn column_bytes(self) -> &'a [u8] {
+        &self.0[self.row_end()..self.0.len() - Self::SUFFIX_BYTES]
+    }
+
+    /// The family and the qualifier.
+    #[inline]
+    pub fn column(self) -> (&'a [u8], &'a [u8]) {
+        let column = self.column_bytes();
+        column[1..].split_at(usize::from(column[0]))
+    }
+
+    #[inline]
+    pub fn family(self) -> &'a [u8] {
+        self.column().0
+    }
+
+    #[inline]
+    pub fn qualifier(self) -> &'a [u8] {
+        self.column().1
+    }
+
+    #[inline]
+    pub fn timestamp(self) -> Timestamp {
+        let [timestamp @ .., _]: [u8; 9] = *self.0.last_chunk().expect("a key ends in timestamp and kind");
+        Timestamp(i64::from_be_bytes(timestamp))
+    }
+
+    #[inline]
+    pub fn kind_code(self) -> u8 {
+        self.0[self.0.len() - 1]
+    }
+
+    /// A code that no cell can have reads as [`Kind::Search`].
+    #[inline]
+    pub fn kind(self) -> Kind {
+        Kind::from_repr(self.kind_code()).unwrap_or(Kind::Search)
+    }
+
+    pub fn to_buf(self) -> KeyBuf {
+        KeyBuf(self.0.to_vec())
+    }
+}
+
+impl fmt::Debug for Key<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [row, family, qualifier] = [self.row(), self.family(), self.qualifier()].map(Printable);
+        write!(f, "{row}/{family}:{qualifier}/{}/{}", self.timestamp(), self.kind())
+    }
+}
+
+/// An owned [`Key`] whose allocation can be reused. The default one must be set before it is read.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KeyBuf(Vec<u8>);
+
+impl KeyBuf {
+    pub fn new(row: &[u8], family: &[u8], qualifier: &[u8], timestamp: Timestamp, kind: Kind) -> Self {
+        let mut key = Self(Vec::with_capacity(3 + row.len() + family.len() + qualifier.len() + 9));
+        key.set(row, family, qualifier, timestamp, kind);
+        key
+    }
+
+    /// Sorts before every cell of `row`, and after every cell of earlier rows.
+    pub fn first_on_row(row: &[u8]) -> Self {
+        Self::first_on_column(row, b"", b"")
+    }
+
+    /// Sorts before every version and marker of the column.
+    pub fn first_on_column(row: &[u8], family: &[u8], qualifier: &[u8]) -> Self {
+        Self::new(row, family, qualifier, Timestamp::LATEST, Kind::Search)
+    }
+
+    /// The caller has checked the lengths of row and family against the [limits](super::limits).
+    #[inline]
+    pub fn set(&mut self, row: &[u8], family: &[u8], qualifier: &[u8], timestamp: Timestamp, kind: Kind) {
+        let bytes = &mut self.0;
+        bytes.clear();
+        bytes.extend_from_slice(&u16::try_from(row.len()).expect("a checked row").to_be_bytes());
+        bytes.extend_from_slice(row);
+        bytes.push(u8::try_from(family.len()).expect("a checked family"));
+        bytes.extend_from_slice(family);
+        bytes.extend_from_slice(qualifier);
+        bytes.extend_from_slice(&timestamp.0.to_be_bytes());
+        bytes.push(kind as u8);
+    }
+
+    #[inline]
+    pub fn copy_from(&mut self, key: Key<'_>) {
+        self.0.clear();
+        self.0.extend_from_slice(key.0);
+    }
+
+    #[inline]
+    pub fn as_key(&self) -> Key<'_> {
+        Key(&self.0)
+    }
+}
+
+/// One version or marker, borrowed from a block, a memstore or a batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cell<'a> {
+    pub key: Key<'a>,
+    pub value: &'a [u8],
+    pub seq: SeqId,
+}

@@ -1,0 +1,24 @@
+//! What every layer agrees on: cells and their order, names, schemas, reads and writes.
+//!
+//! Front ends talk to a store through [`Tables`]: they read [`Batch`]es of [`Cell`]s from a
+//! [`TableView`], and write [`Mutation`]s.
+
+mod batch;
+mod cell;
+pub mod limits;
+mod mutation;
+mod name;
+mod order;
+mod scan;
+mod schema;
+mod tables;
+pub mod text;
+
+pub use batch::Batch;
+pub use cell::{Cell, Key, KeyBuf, Kind, SeqId, Timestamp};
+pub use mutation::{Address, Mutation, When};
+pub use name::{Column, TableName, check_family_name, check_namespace_name};
+pub use order::RowOrder;
+pub use scan::{RowRange, Scan, Selector};
+pub use schema::{BloomKind, Compression, Durability, Encoding, FamilySchema, KeepDeleted, TableSchema};
+pub use tables::{CellSink, Cursor, LoadPart, RecordedColumns, TableView, Tables, Version};

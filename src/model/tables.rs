@@ -1,0 +1,95 @@
+//! The seam between front ends and whatever holds the data.
+
+use std::sync::Arc;
+
+use super::{Address, Batch, Cell, Column, Mutation, RowRange, Scan, TableName, TableSchema, Timestamp};
+use crate::error::Result;
+
+/// Reads and writes of rows.
+pub trait Tables: Send + Sync {
+    /// The table as it is now. Later writes do not show through the view.
+    fn view(&self, table: &TableName) -> Result<Arc<dyn TableView>>;
+
+    /// Applies the mutations in order, all or none, and returns the timestamp of the last put.
+    /// On `Ok` they survive the death of this process.
+    fn mutate(&self, table: &TableName, mutations: &[Mutation<'_>]) -> Result<Option<Timestamp>>;
+
+    /// Fails now if a write of this size would fail later for want of room, or because writes have
+    /// stopped. For callers whose later errors reach nobody.
+    fn reserve(&self, bytes: usize) -> Result<()>;
+
+    /// On `Ok`, every earlier write survives power loss.
+    fn sync(&self) -> Result<()>;
+
+    /// Runs the parts, each on its own thread, and loads what they put as one durable write, all or
+    /// none. No row may occur in two parts. Any of `new_families` that the table lacks are added with it.
+    fn load(&self, table: &TableName, new_families: &[String], parts: Vec<LoadPart<'_>>) -> Result<()>;
+}
+
+/// Feeds one range of rows to a bulk load.
+pub type LoadPart<'a> = Box<dyn FnOnce(&mut dyn CellSink) -> Result<()> + Send + 'a>;
+
+pub trait CellSink {
+    /// Cells come in key order with no repeats, and within the [limits](super::limits).
+    /// One with no timestamp becomes the newest version, and is the only one given for its column.
+    fn put(&mut self, cell: Address<'_>, timestamp: Option<Timestamp>, value: &[u8]) -> Result<()>;
+}
+
+/// One table at one moment.
+pub trait TableView: Send + Sync {
+    fn schema(&self) -> &TableSchema;
+
+    fn scan(&self, scan: &Scan) -> Result<Box<dyn Cursor>>;
+
+    /// What is known of the table's columns without reading its rows, if anything.
+    fn recorded_columns(&self) -> Option<RecordedColumns>;
+
+    /// Cuts `rows` into adjacent ranges of roughly `bytes` of stored data, to be scanned in parallel.
+    fn partition(&self, rows: &RowRange, bytes: u64) -> Result<Vec<RowRange>>;
+
+    /// Calls `visit` with each cell that `scan` selects.
+    fn visit(&self, scan: &Scan, visit: &mut dyn FnMut(Cell<'_>)) -> Result<()> {
+        let (mut cursor, mut batch) = (self.scan(scan)?, Batch::default());
+        while cursor.fill(&mut batch)? {
+            batch.cells().for_each(&mut *visit);
+        }
+        Ok(())
+    }
+
+    /// The newest version of a cell.
+    fn get(&self, cell: Address<'_>) -> Result<Option<Version>> {
+        let mut newest = None;
+        self.visit(&Scan::cell(cell.row, cell.column()), &mut |cell| newest = Some(cell.into()))?;
+        Ok(newest)
+    }
+
+    fn has_rows(&self, rows: RowRange) -> Result<bool> {
+        self.scan(&Scan { limit: Some(1), ..Scan::keys(rows) })?.fill(&mut Batch::default())
+    }
+}
+
+/// A scan in progress. It keeps its view alive.
+pub trait Cursor: Send {
+    /// Replaces the batch's cells with the next ones. Returns false, with the batch empty, at the end.
+    fn fill(&mut self, batch: &mut Batch) -> Result<bool>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RecordedColumns {
+    /// In order. No visible cell has any other column.
+    pub columns: Vec<Column>,
+    /// Each of them has a visible cell somewhere in the table.
+    pub exact: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub timestamp: Timestamp,
+    pub value: Vec<u8>,
+}
+
+impl From<Cell<'_>> for Version {
+    fn from(cell: Cell<'_>) -> Self {
+        Self { timestamp: cell.key.timestamp(), value: cell.value.to_vec() }
+    }
+}

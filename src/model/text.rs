@@ -1,0 +1,134 @@
+//! Any bytes as one line of valid UTF-8, and back: the escapes of TSV output and of messages.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use crate::error::{Result, fail};
+
+/// Appends `bytes` with `\t`, `\n`, `\r` and `\\`, and `\xHH` for other control codes and invalid UTF-8.
+#[inline]
+pub fn escape(out: &mut Vec<u8>, bytes: &[u8]) {
+    // No early exit, so that the compiler can test many bytes at once.
+    let plain =
+        bytes.iter().fold(true, |plain, &byte| plain & (b' '..=b'~').contains(&byte) & (byte != b'\\'));
+    if plain { out.extend_from_slice(bytes) } else { escape_by_character(out, bytes) }
+}
+
+fn escape_by_character(out: &mut Vec<u8>, bytes: &[u8]) {
+    for chunk in bytes.utf8_chunks() {
+        let text = chunk.valid();
+        let mut copied = 0;
+        for (at, special) in text.match_indices(|c: char| c.is_control() || c == '\\') {
+            out.extend_from_slice(&text.as_bytes()[copied..at]);
+            copied = at + special.len();
+            match special {
+                "\t" => out.extend_from_slice(b"\\t"),
+                "\n" => out.extend_from_slice(b"\\n"),
+                "\r" => out.extend_from_slice(b"\\r"),
+                "\\" => out.extend_from_slice(b"\\\\"),
+                _ => escape_as_hex(out, special.as_bytes()),
+            }
+        }
+        out.extend_from_slice(&text.as_bytes()[copied..]);
+        escape_as_hex(out, chunk.invalid());
+    }
+}
+
+/// Appends `\xHH` for each byte.
+pub fn escape_as_hex(out: &mut Vec<u8>, bytes: &[u8]) {
+    for &byte in bytes {
+        out.extend_from_slice(b"\\x");
+        out.extend_from_slice(&percent_encoding::percent_encode_byte(byte).as_bytes()[1..]);
+    }
+}
+
+/// Undoes [`escape`].
+#[inline]
+pub fn unescape(field: &[u8]) -> Result<Cow<'_, [u8]>> {
+    if !field.contains(&b'\\') {
+        return Ok(Cow::Borrowed(field));
+    }
+    let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
+    let mut out = Vec::with_capacity(field.len());
+    let mut rest = field;
+    while let Some(at) = memchr::memchr(b'\\', rest) {
+        out.extend_from_slice(&rest[..at]);
+        let (byte, width) = match rest[at + 1..] {
+            [b't', ..] => (b'\t', 2),
+            [b'n', ..] => (b'\n', 2),
+            [b'r', ..] => (b'\r', 2),
+            [b'\\', ..] => (b'\\', 2),
+            [b'x', high, low, ..] if let (Some(high), Some(low)) = (hex(high), hex(low)) => {
+                (high << 4 | low, 4)
+            }
+            _ => fail!(
+                Invalid,
+                r"a backslash starts none of \t \n \r \\ \xHH: write \\ for a backslash itself"
+            ),
+        };
+        out.push(byte);
+        rest = &rest[at + width..];
+    }
+    out.extend_from_slice(rest);
+    Ok(Cow::Owned(out))
+}
+
+/// A value as text: without the one final newline that `echo` adds, if it is UTF-8 with no NUL.
+#[inline]
+pub fn without_final_newline(value: &[u8]) -> &[u8] {
+    match value {
+        [text @ .., b'\n'] if !text.contains(&0) && str::from_utf8(text).is_ok() => text,
+        _ => value,
+    }
+}
+
+/// Shows users' bytes in a message: escaped, and cut short if they would drown it.
+#[derive(Clone, Copy, Debug)]
+pub struct Printable<'a>(pub &'a [u8]);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MAX_SHOWN_BYTES: usize = 400;
+        let mut text = Vec::new();
+        escape(&mut text, &self.0[..self.0.len().min(MAX_SHOWN_BYTES)]);
+        let cut = if self.0.len() > MAX_SHOWN_BYTES { "..." } else { "" };
+        write!(f, "{}{cut}", String::from_utf8_lossy(&text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_control_codes_and_invalid_utf8_but_not_text() {
+        let bytes = ["北京\t\n\r\\\u{1b}\u{9b}".as_bytes(), b"\xff"].concat();
+        assert_eq!(Printable(&bytes).to_string(), r"北京\t\n\r\\\x1B\xC2\x9B\xFF");
+    }
+
+    #[test]
+    fn any_bytes_survive_a_round_trip() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let bytes: Vec<u8> = (0..random.usize(..12)).map(|_| random.u8(..)).collect();
+            let mut text = Vec::new();
+            escape(&mut text, &bytes);
+            assert!(!str::from_utf8(&text).unwrap().contains(char::is_control));
+            assert_eq!(unescape(&text).unwrap(), bytes);
+        }
+    }
+
+    #[test]
+    fn an_unknown_escape_is_refused() {
+        for field in [r"C:\dir", r"a\", r"\x4", r"\xZZ"] {
+            assert!(unescape(field.as_bytes()).is_err(), "{field}");
+        }
+    }
+
+    #[test]
+    fn only_text_loses_its_final_newline() {
+        assert_eq!(without_final_newline(b"18\n\n"), b"18\n");
+        assert_eq!(without_final_newline(b"\0\x01\n"), b"\0\x01\n");
+        assert_eq!(without_final_newline(b"\xff\n"), b"\xff\n");
+    }
+}
