@@ -1,1 +1,20 @@
-//! The codec layer.
+//! Compression as Hadoop's codecs store it, and checksums.
+
+mod compress;
+mod decompress;
+#[cfg(test)]
+mod tests;
+
+pub use compress::Compressor;
+pub use decompress::decompress;
+
+#[inline]
+pub fn crc32c(bytes: &[u8]) -> u32 {
+    crc_fast::crc32_iscsi(bytes)
+}
+
+/// The CRC of gzip, and of HBase before 2.0.
+#[inline]
+pub fn crc32(bytes: &[u8]) -> u32 {
+    crc_fast::crc32_iso_hdlc(bytes)
+}
