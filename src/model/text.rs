@@ -18,7 +18,8 @@ fn escape_by_character(out: &mut Vec<u8>, bytes: &[u8]) {
     for chunk in bytes.utf8_chunks() {
         let text = chunk.valid();
         let mut copied = 0;
-        for (at, special) in text.match_indices(|c: char| c.is_control() || c == '\\') {
+        // At the start of a file, U+FEFF would be read as a byte order mark and dropped.
+        for (at, special) in text.match_indices(|c: char| c.is_control() || c == '\\' || c == '\u{feff}') {
             out.extend_from_slice(&text.as_bytes()[copied..at]);
             copied = at + special.len();
             match special {
