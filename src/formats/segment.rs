@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use percent_encoding::percent_decode;
+
 use crate::error::{Result, fail};
 use crate::model::text::Printable;
 
@@ -22,7 +24,12 @@ impl<'a> Segment<'a> {
     }
 
     pub fn value(self) -> Cow<'a, [u8]> {
-        percent_encoding::percent_decode(self.encoded).into()
+        percent_decode(self.encoded).into()
+    }
+
+    /// The value, cut at each comma that is not written `%2C`.
+    pub fn list(self) -> Vec<Vec<u8>> {
+        self.encoded.split(|&byte| byte == b',').map(|item| percent_decode(item).collect()).collect()
     }
 
     pub fn number(self) -> Result<u64> {

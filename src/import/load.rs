@@ -1,0 +1,61 @@
+//! One file on its way into a table.
+
+use std::sync::Arc;
+
+use super::cells::Cells;
+use super::file_kind::FileKind;
+use super::rows::Rows;
+use super::shape::{Families, Shape};
+use super::staging::Staging;
+use super::{Loaded, Options};
+use crate::disk::Scratch;
+use crate::error::Result;
+use crate::formats::splitter::Splitter;
+use crate::model::{TableName, Tables};
+
+/// Dropping it discards what is not committed. After an error it must not be used again.
+pub struct Import {
+    tables: Arc<dyn Tables>,
+    table: TableName,
+    splitter: Splitter,
+    staging: Staging,
+    staged_bytes: usize,
+}
+
+impl Import {
+    /// The file's `name` picks its format.
+    pub fn begin(
+        tables: Arc<dyn Tables>,
+        scratch: Scratch,
+        table: TableName,
+        name: &[u8],
+        options: &Options,
+        memory_bytes: usize,
+    ) -> Result<Self> {
+        let kind = FileKind::of(name)?;
+        let syntax = options.syntax(kind)?;
+        let mut families = Families::new(tables.view(&table)?.schema());
+        let (shape, shape_bytes): (Box<dyn Shape>, _) = match kind {
+            FileKind::Rows(_) => (Box::new(Rows::new(options, syntax, &mut families)?), 0),
+            FileKind::Cells => (Box::new(Cells::new(memory_bytes / 4)), memory_bytes / 4),
+        };
+        let staging =
+            Staging::new(shape, families, options.duplicates(), scratch, memory_bytes - shape_bytes);
+        Ok(Self { tables, table, splitter: Splitter::new(syntax), staging, staged_bytes: 0 })
+    }
+
+    /// Takes the next bytes of the file, cut anywhere, and reports every fault that can be known by now.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.staged_bytes += bytes.len();
+        self.tables.reserve(self.staged_bytes)?;
+        self.splitter.push(bytes, |record| self.staging.add(record))
+    }
+
+    /// Loads what was written since the last commit, whole or not at all, with a last line that has no
+    /// line end. More lines may follow under the same header.
+    pub fn commit(&mut self) -> Result<Loaded> {
+        self.splitter.flush(|record| self.staging.add(record))?;
+        self.staged_bytes = 0;
+        self.staging.commit(&*self.tables, &self.table)
+    }
+}

@@ -1,0 +1,79 @@
+//! Records in the order of their arrival, and the sort that makes a run of them.
+
+use std::cmp::Reverse;
+
+use super::record::{Record, abbreviate, is_cut, put_field, shared_bytes, take_field};
+use super::run::{Run, RunWriter};
+use crate::error::Result;
+
+#[derive(Default)]
+pub struct Chunk {
+    bytes: Vec<u8>,
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Of the part of the key that is being compared.
+    abbreviation: u64,
+    offset: usize,
+}
+
+impl Chunk {
+    #[inline]
+    pub fn push(&mut self, key: &[u8], value: &[u8]) {
+        self.entries.push(Entry { abbreviation: 0, offset: self.bytes.len() });
+        put_field(&mut self.bytes, key);
+        put_field(&mut self.bytes, value);
+    }
+
+    #[inline]
+    pub fn size_bytes(&self) -> usize {
+        self.bytes.len() + size_of_val(self.entries.as_slice())
+    }
+
+    /// Leaves the chunk empty, with its allocations.
+    pub fn take_run(&mut self) -> Result<Run> {
+        self.sort();
+        let mut run = RunWriter::in_memory(self.bytes.len());
+        for entry in self.entries.drain(..) {
+            run.push(Record::first_in(&self.bytes[entry.offset..]))?;
+        }
+        self.bytes.clear();
+        run.finish()
+    }
+
+    /// Sorts integers, not keys: first by the seven bytes after the prefix that all keys share, then each
+    /// group of ties in the same way. So a long common prefix is read once, not at each comparison.
+    fn sort(&mut self) {
+        let key = |entry: &Entry| take_field(&mut &self.bytes[entry.offset..]);
+        let mut unsorted = vec![(0..self.entries.len(), 0)];
+        while let Some((range, settled)) = unsorted.pop() {
+            let mut start = range.start;
+            let group = &mut self.entries[range];
+            let Some(first) = group.first() else { continue };
+            let mut common = &key(first)[settled..];
+            for entry in &group[1..] {
+                common = &common[..shared_bytes(common, &key(entry)[settled..])];
+                if common.is_empty() {
+                    break;
+                }
+            }
+            let settled = settled + common.len();
+            for entry in group.iter_mut() {
+                entry.abbreviation = abbreviate(&key(entry)[settled..]);
+            }
+            group.sort_unstable_by_key(|entry| entry.abbreviation);
+            for ties in group.chunk_by_mut(|left, right| left.abbreviation == right.abbreviation) {
+                match ties {
+                    [_] => {}
+                    _ if is_cut(ties[0].abbreviation) => {
+                        unsorted.push((start..start + ties.len(), settled + 7))
+                    }
+                    _ => ties.sort_unstable_by_key(|entry| Reverse(entry.offset)),
+                }
+                start += ties.len();
+            }
+        }
+    }
+}
