@@ -28,13 +28,15 @@ pub enum Error {
     /// The operation is never allowed on its target.
     #[error("{0}")]
     Refused(String),
+    #[error("{0}")]
+    ReadOnly(String),
     /// Well-formed, but a feature or format that cellfs lacks.
     #[error("{0}")]
     Unsupported(String),
     /// Something else holds what is needed.
     #[error("{0}")]
     Busy(String),
-    /// The work was dropped because its writer died.
+    /// The work was dropped because its writer died, or the store is closing.
     #[error("{0}")]
     Cancelled(String),
     /// The state of the disk is unknown after this failure, so nothing more is written.
@@ -64,6 +66,12 @@ impl Error {
             *message = format!("{place}: {message}");
         }
         self
+    }
+
+    /// Marks a failure after which the state of the disk is unknown.
+    #[cold]
+    pub fn fatal(self) -> Self {
+        if let Self::Stopped(_) = self { self } else { Self::Stopped(Arc::new(self)) }
     }
 
     pub fn is_missing_file(&self) -> bool {

@@ -9,6 +9,7 @@ use super::text::Printable;
 pub struct Timestamp(pub i64);
 
 impl Timestamp {
+    pub const EARLIEST: Self = Self(i64::MIN);
     /// Sorts before every stored version. HBase reads it in a write as "now", so none may carry it.
     pub const LATEST: Self = Self(i64::MAX);
 
@@ -170,6 +171,11 @@ impl KeyBuf {
     /// Sorts before every cell of `row`, and after every cell of earlier rows.
     pub fn first_on_row(row: &[u8]) -> Self {
         Self::first_on_column(row, b"", b"")
+    }
+
+    /// Sorts after every cell of `row`, since no family's name holds the byte FF.
+    pub fn last_on_row(row: &[u8]) -> Self {
+        Self::first_on_column(row, b"\xff", b"")
     }
 
     /// Sorts before every version and marker of the column.

@@ -3,22 +3,29 @@
 //! Front ends talk to a store through [`Tables`]: they read [`Batch`]es of [`Cell`]s from a
 //! [`TableView`], and write [`Mutation`]s.
 
+mod admin;
 mod batch;
 mod cell;
+mod inspect;
 pub mod limits;
 mod mutation;
 mod name;
+pub mod options;
 mod order;
+mod region;
 mod scan;
 mod schema;
 mod tables;
 pub mod text;
 
+pub use admin::{Admin, Compaction, Database, Scope};
 pub use batch::Batch;
 pub use cell::{Cell, Key, KeyBuf, Kind, SeqId, Timestamp};
+pub use inspect::{FileStatus, Inspect, Metric, MetricKind, RegionStatus, StoreStatus};
 pub use mutation::{Address, Mutation, When};
 pub use name::{Column, TableName, check_family_name, check_namespace_name};
 pub use order::RowOrder;
+pub use region::RegionInfo;
 pub use scan::{RowRange, Scan, Selector};
 pub use schema::{BloomKind, Compression, Durability, Encoding, FamilySchema, KeepDeleted, TableSchema};
 pub use tables::{CellSink, Cursor, LoadPart, RecordedColumns, TableView, Tables, Version};

@@ -1,6 +1,6 @@
 //! What a read asks for.
 
-use super::Column;
+use super::{Column, Timestamp};
 
 /// The rows from `start`, inclusive, to `stop`, exclusive. An empty bound is no bound, as in HBase.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -63,6 +63,8 @@ pub struct Scan {
     pub columns: Selector,
     /// The most versions of each column, newest first.
     pub versions: u32,
+    /// Older versions are left out.
+    pub since: Timestamp,
     /// The most rows.
     pub limit: Option<u64>,
 }
@@ -72,7 +74,7 @@ impl Scan {
 
     /// The newest version of every column in `rows`.
     pub fn new(rows: RowRange) -> Self {
-        Self { rows, columns: Selector::All, versions: 1, limit: None }
+        Self { rows, columns: Selector::All, versions: 1, since: Timestamp::EARLIEST, limit: None }
     }
 
     /// The newest version of one cell.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use strum::{Display, EnumString, VariantNames};
 
+use super::Timestamp;
 use super::text::Printable;
 use crate::error::{Result, fail};
 
@@ -110,6 +111,33 @@ impl FamilySchema {
             encoding: Encoding::None,
             foreign: BTreeMap::new(),
         }
+    }
+
+    /// Older versions have expired, and show only if they are among the newest `min_versions`.
+    pub fn expired_before(&self, now: Timestamp) -> Timestamp {
+        match self.ttl_seconds {
+            Self::UNLIMITED => Timestamp::EARLIEST,
+            seconds => Timestamp(now.0 - i64::from(seconds) * 1000),
+        }
+    }
+
+    /// Older cells neither show nor bear on any that do.
+    pub fn dead_before(&self, now: Timestamp) -> Timestamp {
+        if self.min_versions == 0 { self.expired_before(now) } else { Timestamp::EARLIEST }
+    }
+
+    /// Whether the same history of writes shows the same cells under both.
+    pub fn retains_like(&self, other: &Self) -> bool {
+        let rules = |of: &Self| (of.versions, of.min_versions, of.ttl_seconds, of.new_version_behavior);
+        rules(self) == rules(other)
+    }
+
+    /// Whether a change to `next` can lose cells.
+    pub fn retains_more_than(&self, next: &Self) -> bool {
+        self.versions > next.versions
+            || self.ttl_seconds > next.ttl_seconds
+            || (self.min_versions > next.min_versions && next.ttl_seconds != Self::UNLIMITED)
+            || (self.keep_deleted != KeepDeleted::False && self.keep_deleted != next.keep_deleted)
     }
 }
 

@@ -1,5 +1,6 @@
-//! The proto layer.
+//! The HBase protobuf messages that cellfs stores, declared by hand for `prost`.
 
+pub mod descriptors;
 pub mod hfile;
 
 /// What HBase puts before a protobuf message, to tell it from older forms.

@@ -1,1 +1,16 @@
-//! The read layer.
+//! From sorted sources to the cells that count.
+//!
+//! A [`Merge`] interleaves [`Source`]s. The rules for versions, deletes and expiry live in one place,
+//! `judge`, and serve both a [`Scanner`], which answers reads, and [`rewrite`], which feeds flushes and
+//! compactions.
+
+mod history;
+mod judge;
+mod merge;
+mod rewrite;
+mod scanner;
+
+pub use judge::Rewrite;
+pub use merge::{Merge, Source};
+pub use rewrite::rewrite;
+pub use scanner::Scanner;

@@ -1,0 +1,69 @@
+//! Changing a table's schema.
+
+use std::sync::Arc;
+
+use super::Engine;
+use super::change::Change;
+use super::table::Table;
+use crate::error::{Result, fail};
+use crate::model::options::Options;
+use crate::model::{FamilySchema, KeepDeleted, RowRange, TableSchema, TableView};
+
+impl Engine {
+    pub(super) fn alter_table(
+        &self,
+        table: &Table,
+        change: &dyn Fn(&mut TableSchema) -> Result<()>,
+    ) -> Result<()> {
+        let _shape = table.shape.write();
+        let old = table.state()?.schema.clone();
+        let mut new = TableSchema::clone(&old);
+        change(&mut new)?;
+        new.check()?;
+        if new == *old {
+            return Ok(());
+        }
+        let mut pairs = Vec::new();
+        for family in &old.families {
+            let Some(position) = new.position(family.name.as_bytes()) else {
+                fail!(Refused, "family {} cannot be removed", family.name);
+            };
+            pairs.push((family, &new.families[position]));
+        }
+
+        let _gate = table.gate.write();
+        if let Some((family, _)) = pairs.iter().find(|(old, new)| old.retains_more_than(new))
+            && self.view_of(table)?.has_rows(RowRange::default())?
+        {
+            fail!(Unsupported, "this change would discard cells of family {}", family.name);
+        }
+        for (old_family, new_family) in pairs.into_iter().filter(|(old, new)| !old.retains_like(new)) {
+            self.settle(table, &old, old_family, new_family)?;
+        }
+        let mut change = Change::new(&self.disk);
+        change.set_schema(&table.name, new)?;
+        self.commit(change)
+    }
+
+    /// Rewrites a family under its old rules. Otherwise the new ones would apply to its whole history, and a
+    /// version that was pushed out or had expired could return, depending on what had been compacted.
+    fn settle(
+        &self,
+        table: &Table,
+        schema: &TableSchema,
+        old: &FamilySchema,
+        new: &FamilySchema,
+    ) -> Result<()> {
+        let mut rules = schema.clone();
+        if new.versions < old.versions || new.new_version_behavior != old.new_version_behavior {
+            // Deleted cells that were kept could push out or hide live ones under such rules.
+            rules.family_or_new(&old.name).keep_deleted = KeepDeleted::False;
+        }
+        let rules = Arc::new(rules);
+        self.flush_stores(table, |_, store| store.family == old.name)?;
+        for region in &table.state()?.regions {
+            self.rewrite_files(region.check_intact()?, &rules, &old.name, &region.store(&old.name).files)?;
+        }
+        Ok(())
+    }
+}

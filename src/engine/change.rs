@@ -1,0 +1,233 @@
+//! Changes of shape: committed on disk, then published to readers.
+//!
+//! Each method of [`Change`] notes one step in three places at once: the disk's commit, the catalog tables,
+//! and the table's next state. So the three cannot drift apart.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Engine;
+use super::files::StoreFile;
+use super::memstore::MemStore;
+use super::region::Region;
+use super::table::{Table, TableState};
+use crate::disk::Disk;
+use crate::error::{Error, Result};
+use crate::hfile::{Origin, Writer, WriterOptions};
+use crate::layout::meta::{CatalogEdits, meta_table};
+use crate::layout::{Commit, FileId, Staged, descriptor, paths};
+use crate::model::{Cell, RegionInfo, SeqId, TableName, TableSchema};
+
+pub(super) struct Change {
+    disk: Arc<dyn Disk>,
+    pub commit: Commit,
+    pub catalog: CatalogEdits,
+    tables: BTreeMap<TableName, TableEdit>,
+}
+
+#[derive(Default)]
+struct TableEdit {
+    removed: bool,
+    schema: Option<TableSchema>,
+    regions_added: Vec<RegionInfo>,
+    regions_removed: Vec<String>,
+    /// By encoded region name.
+    regions: BTreeMap<String, RegionEdit>,
+}
+
+#[derive(Default)]
+struct RegionEdit {
+    files_added: Vec<FileId>,
+    files_removed: Vec<FileId>,
+    flushed: Vec<Arc<MemStore>>,
+}
+
+/// An HFile being written under `.tmp/`.
+pub(super) struct NewFile {
+    staged: Staged,
+    writer: Writer,
+}
+
+impl NewFile {
+    pub fn create(disk: &Arc<dyn Disk>, options: WriterOptions) -> Result<Self> {
+        let (staged, file) = Staged::create(disk)?;
+        Ok(Self { staged, writer: Writer::new(file, options) })
+    }
+
+    #[inline]
+    pub fn append(&mut self, cell: Cell<'_>) -> Result<()> {
+        self.writer.append(cell)
+    }
+
+    pub fn finish(self, origin: Origin) -> Result<Staged> {
+        self.writer.finish(origin).map(|()| self.staged)
+    }
+}
+
+impl Change {
+    pub fn new(disk: &Arc<dyn Disk>) -> Self {
+        Self {
+            disk: disk.clone(),
+            commit: Commit::new(disk),
+            catalog: CatalogEdits::default(),
+            tables: BTreeMap::new(),
+        }
+    }
+
+    pub fn set_schema(&mut self, table: &TableName, schema: TableSchema) -> Result<()> {
+        descriptor::write_schema(&mut self.commit, &*self.disk, table, &schema)?;
+        self.table(table).schema = Some(schema);
+        Ok(())
+    }
+
+    /// Removes the table's directory, after moving its files to the archive.
+    pub fn remove_table(&mut self, state: &TableState) {
+        state.regions.iter().for_each(|region| self.remove_region(region));
+        self.commit.remove(&paths::table(&state.name));
+        self.catalog.remove_table(&state.name);
+        self.table(&state.name).removed = true;
+    }
+
+    /// Logged edits up to `floor` will not be replayed into it.
+    pub fn add_region(&mut self, info: RegionInfo, floor: SeqId) -> Result<()> {
+        descriptor::write_region(&mut self.commit, &info)?;
+        self.commit
+            .write(&paths::seq_marker(&paths::region(&info.table, &info.encoded_name()), floor), b"")?;
+        if info.table != meta_table() {
+            self.catalog.add_region(&info);
+        }
+        self.table(&info.table.clone()).regions_added.push(info);
+        Ok(())
+    }
+
+    pub fn remove_region(&mut self, region: &Region) {
+        region.stores.iter().flat_map(|store| &store.files).for_each(|file| self.discard(file));
+        self.commit.remove(&paths::region(&region.info.table, &region.name));
+        self.catalog.remove_region(&region.info);
+        self.table(&region.info.table).regions_removed.push(region.name.clone());
+    }
+
+    pub fn add_file(&mut self, id: FileId, file: Staged) {
+        self.commit.install(file, &id.path());
+        self.region(&id.table, &id.region).files_added.push(id.clone());
+    }
+
+    pub fn remove_file(&mut self, file: &StoreFile) {
+        self.discard(file);
+        self.region(&file.id.table, &file.id.region).files_removed.push(file.id.clone());
+    }
+
+    pub fn mark_flushed(&mut self, region: &Region, memstores: &[Arc<MemStore>]) {
+        self.region(&region.info.table, &region.name).flushed.extend_from_slice(memstores);
+    }
+
+    /// The first region and the schema of a table that this change creates.
+    pub fn new_table(&self, name: &TableName) -> Option<(&RegionInfo, &TableSchema)> {
+        self.tables.get(name).and_then(|edit| edit.regions_added.first().zip(edit.schema.as_ref()))
+    }
+
+    /// A reader or a snapshot may still need an HFile, but never a link or a reference.
+    fn discard(&mut self, file: &StoreFile) {
+        if file.id == file.target {
+            self.commit.archive(&file.id.path())
+        } else {
+            self.commit.remove(&file.id.path())
+        }
+    }
+
+    fn table(&mut self, name: &TableName) -> &mut TableEdit {
+        self.tables.entry(name.clone()).or_default()
+    }
+
+    fn region(&mut self, table: &TableName, name: &str) -> &mut RegionEdit {
+        self.table(table).regions.entry(name.to_owned()).or_default()
+    }
+}
+
+impl Engine {
+    pub(super) fn commit(&self, mut change: Change) -> Result<()> {
+        let _committing = self.committing.lock();
+        self.check_writable()?;
+        self.stage_catalog_edits(&mut change)?;
+        self.heed(change.commit.run())?;
+        // Readers can go on with the old state, whose files are in the archive, but writers must not.
+        let published = change.tables.into_iter().try_for_each(|(name, edit)| self.publish_edit(name, edit));
+        self.workers.wake_compactor();
+        self.heed(published.map_err(Error::fatal))
+    }
+
+    /// The caller holds `committing`.
+    pub(super) fn publish(&self, table: &Table, state: Option<TableState>) {
+        // No write may be under way, or it would land in a memstore that is being frozen.
+        let writer = self.writer.lock();
+        let replaced = table.state.swap(state.map(Arc::new));
+        drop(writer);
+        // Freeing a flushed memstore takes a while, and writers need not wait for it.
+        drop(replaced);
+    }
+
+    fn publish_edit(&self, name: TableName, mut edit: TableEdit) -> Result<()> {
+        let table = self.table(&name).ok();
+        let mut state = match &table {
+            Some(table) => TableState::clone(&*table.state()?),
+            None => TableState { name: name.clone(), schema: Arc::default(), regions: Vec::new() },
+        };
+        for region in state.regions.extract_if(.., |region| edit.regions_removed.contains(&region.name)) {
+            region.stores.iter().flat_map(|store| store.memstores()).for_each(|memstore| memstore.release());
+        }
+        if let Some(schema) = edit.schema {
+            state
+                .regions
+                .iter_mut()
+                .for_each(|region| Arc::make_mut(region).follow(&schema, &self.memstore_bytes));
+            state.schema = Arc::new(schema);
+        }
+        for region in &mut state.regions {
+            if let Some(edit) = edit.regions.remove(&region.name) {
+                self.edit_region(Arc::make_mut(region), edit)?;
+            }
+        }
+        for info in edit.regions_added {
+            let region = Region::open(
+                &*self.disk,
+                &self.files,
+                info,
+                &state.schema,
+                &self.memstore_bytes,
+                self.now(),
+            )?;
+            region
+                .stores
+                .iter()
+                .flat_map(|store| &store.files)
+                .try_for_each(|file| file.reader().map(drop))?;
+            state.regions.push(Arc::new(region));
+        }
+        state.regions.sort_by(|a, b| a.info.rows.start.cmp(&b.info.rows.start));
+
+        match table {
+            Some(table) if edit.removed => {
+                self.tables.write().remove(&name);
+                self.publish(&table, None);
+            }
+            Some(table) => self.publish(&table, Some(state)),
+            None => drop(self.tables.write().insert(name, Ok(Table::new(state)))),
+        }
+        Ok(())
+    }
+
+    fn edit_region(&self, region: &mut Region, edit: RegionEdit) -> Result<()> {
+        for id in edit.files_added {
+            let file = self.files.open(id, self.now()).expect("a name of our own making");
+            file.reader()?;
+            region.store_mut(&file.id.family).files.push(file.clone());
+        }
+        for store in &mut region.stores {
+            store.files.retain(|file| !edit.files_removed.contains(&file.id));
+            store.frozen.retain(|frozen| !edit.flushed.iter().any(|flushed| Arc::ptr_eq(flushed, frozen)));
+        }
+        edit.flushed.iter().for_each(|memstore| memstore.release());
+        region.sort_files();
+        Ok(())
+    }
+}

@@ -1,0 +1,117 @@
+//! Open store files: one reader for each HFile, behind a bounded number of descriptors.
+
+use std::path::Path;
+use std::sync::{Arc, Weak};
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use quick_cache::sync::Cache;
+
+use crate::disk::{Disk, ReadFile};
+use crate::error::{Error, Result};
+use crate::hfile::{BlockCache, Reader};
+use crate::layout::{FileId, FileKind, paths};
+use crate::model::{SeqId, Timestamp};
+
+pub(super) struct Files {
+    disk: Arc<dyn Disk>,
+    pub blocks: Arc<BlockCache>,
+    descriptors: Cache<Arc<Path>, Arc<dyn ReadFile>>,
+    readers: Mutex<HashMap<FileId, Weak<Reader>>>,
+}
+
+/// A name in a store's directory, and the HFile behind it.
+pub(super) struct StoreFile {
+    pub id: FileId,
+    pub kind: FileKind,
+    pub target: FileId,
+    /// The id that all its cells have, if it was bulk-loaded.
+    pub bulk_load_seq: Option<SeqId>,
+    /// A file that cannot be opened fails the reads that need it, and no others.
+    pub reader: Result<Arc<Reader>>,
+    pub opened: Timestamp,
+}
+
+impl StoreFile {
+    /// The highest id that it covers.
+    pub fn seq(&self) -> SeqId {
+        self.bulk_load_seq.or_else(|| self.reader.as_ref().ok()?.summary().max_seq).unwrap_or_default()
+    }
+
+    pub fn reader(&self) -> Result<&Arc<Reader>> {
+        self.reader.as_ref().map_err(Error::clone)
+    }
+
+    /// A reference is taken to hold half of its target.
+    pub fn data_bytes(&self) -> u64 {
+        let size = self.reader.as_ref().map_or(0, |reader| reader.size());
+        if self.kind == FileKind::Reference { size / 2 } else { size }
+    }
+}
+
+impl Files {
+    pub fn new(disk: Arc<dyn Disk>, block_cache_bytes: u64, open_files: usize) -> Arc<Self> {
+        let blocks = Arc::new(BlockCache::new(block_cache_bytes));
+        Arc::new(Self { disk, blocks, descriptors: Cache::new(open_files), readers: Mutex::default() })
+    }
+
+    /// `None` if the name is no store file's.
+    pub fn open(self: &Arc<Self>, id: FileId, now: Timestamp) -> Option<Arc<StoreFile>> {
+        let (kind, target) = id.resolve()?;
+        let (bulk_load_seq, reader) = (target.bulk_load_seq(), self.reader(&target));
+        Some(Arc::new(StoreFile { id, kind, target, bulk_load_seq, reader, opened: now }))
+    }
+
+    fn reader(self: &Arc<Self>, hfile: &FileId) -> Result<Arc<Reader>> {
+        let shared = self.readers.lock().get(hfile).and_then(Weak::upgrade);
+        if let Some(reader) = shared {
+            return Ok(reader);
+        }
+        let path = Arc::from(hfile.path());
+        let size = self.descriptor(&path)?.size();
+        let file = MovableFile { files: self.clone(), id: hfile.clone(), path, size };
+        let reader = Reader::open(Arc::new(file), self.blocks.clone())?;
+        // If another thread has opened it meanwhile, there must still be only one.
+        let mut readers = self.readers.lock();
+        let shared = readers.get(hfile).and_then(Weak::upgrade).unwrap_or_else(|| reader.clone());
+        readers.insert(hfile.clone(), Arc::downgrade(&shared));
+        drop(readers);
+        Ok(shared)
+    }
+
+    fn descriptor(&self, path: &Arc<Path>) -> Result<Arc<dyn ReadFile>> {
+        self.descriptors.get_or_insert_with(path, || paths::open_live_or_archived(&*self.disk, path))
+    }
+}
+
+/// An HFile that may move to the archive, and whose descriptor may be closed between reads.
+struct MovableFile {
+    files: Arc<Files>,
+    id: FileId,
+    path: Arc<Path>,
+    size: u64,
+}
+
+impl ReadFile for MovableFile {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        self.files.descriptor(&self.path)?.read_at(offset, buffer)
+    }
+}
+
+impl Drop for MovableFile {
+    fn drop(&mut self) {
+        let mut readers = self.files.readers.lock();
+        if readers.get(&self.id).is_none_or(|reader| reader.strong_count() == 0) {
+            readers.remove(&self.id);
+            self.files.descriptors.remove(&self.path);
+        }
+    }
+}

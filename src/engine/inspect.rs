@@ -1,0 +1,129 @@
+//! The engine's side of [`Inspect`].
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Engine;
+use super::files::StoreFile;
+use super::memstore::MemCursor;
+use super::region::Region;
+use super::store::Store;
+use super::view::View;
+use crate::error::Result;
+use crate::model::{
+    Batch, Cursor, FileStatus, Inspect, KeyBuf, Metric, RegionStatus, RowOrder, Scope, StoreStatus,
+};
+use crate::read::Merge;
+
+#[derive(Default)]
+pub(super) struct Counters {
+    pub flushes: AtomicU64,
+    pub compactions: AtomicU64,
+    pub stalls: AtomicU64,
+}
+
+impl Inspect for Engine {
+    fn regions(&self, scope: &Scope) -> Result<Vec<RegionStatus>> {
+        let file_status = |file: &Arc<StoreFile>| FileStatus {
+            name: file.id.name.clone(),
+            path: file.id.path(),
+            data_bytes: file.data_bytes(),
+            since: file.opened,
+        };
+        let store_status = |store: &Store| StoreStatus {
+            family: store.family.clone(),
+            memstore_bytes: store.memstore_bytes() as u64,
+            files: store.files.iter().map(file_status).collect(),
+        };
+        let mut regions = Vec::new();
+        for state in self.tables_in(scope)?.iter().filter_map(|table| table.state().ok()) {
+            regions.extend(in_scope(&state.regions, scope).map(|region| {
+                RegionStatus {
+                    info: region.info.clone(),
+                    encoded_name: region.name.clone(),
+                    stores: region
+                        .stores
+                        .iter()
+                        .filter(|store| scope.has_family(&store.family))
+                        .map(store_status)
+                        .collect(),
+                    reads: region.reads.load(Relaxed),
+                    writes: region.writes.load(Relaxed),
+                }
+            }));
+        }
+        Ok(regions)
+    }
+
+    fn memstore(&self, scope: &Scope) -> Result<Box<dyn Cursor>> {
+        let mut sources = Vec::new();
+        for table in self.tables_in(scope)? {
+            let View { state, read_point, .. } = self.view_of(&table)?;
+            let stores = in_scope(&state.regions, scope).flat_map(|region| &region.stores);
+            let memstores = stores.filter(|store| scope.has_family(&store.family)).flat_map(Store::memstores);
+            sources.extend(memstores.map(|memstore| memstore.cursor(read_point)));
+        }
+        Ok(Box::new(RawCursor(Merge::new(RowOrder::Plain, sources, KeyBuf::first_on_row(b"").as_key())?)))
+    }
+
+    fn metrics(&self) -> Vec<Metric> {
+        let states: Vec<_> = self.open_tables().iter().filter_map(|table| table.state().ok()).collect();
+        let regions = || states.iter().flat_map(|state| &state.regions);
+        let stores = || regions().flat_map(|region| &region.stores);
+        let (blocks, Counters { flushes, compactions, stalls }) = (&self.files.blocks, &self.counters);
+        vec![
+            Metric::gauge("tables", "Tables, the catalog's included", states.len() as u64),
+            Metric::gauge("regions", "Regions of all tables", regions().count() as u64),
+            Metric::gauge(
+                "store_files",
+                "Live store files",
+                stores().map(|store| store.files.len() as u64).sum(),
+            ),
+            Metric::gauge(
+                "store_file_bytes",
+                "Size of the live store files",
+                stores().map(Store::data_bytes).sum(),
+            ),
+            Metric::gauge(
+                "memstore_bytes",
+                "Memory held by unflushed cells",
+                self.memstore_bytes.load(Relaxed) as u64,
+            ),
+            Metric::gauge("wal_bytes", "Size of the write-ahead log", self.wal_bytes.load(Relaxed)),
+            Metric::gauge("block_cache_bytes", "Memory held by cached blocks", blocks.used_bytes()),
+            Metric::gauge(
+                "writes_stopped",
+                "1 if a failed sync or commit has stopped writes",
+                self.failure.get().is_some().into(),
+            ),
+            Metric::counter("block_cache_hits", "Blocks found in the cache", blocks.hits()),
+            Metric::counter("block_cache_misses", "Blocks not found in the cache", blocks.misses()),
+            Metric::counter("flushes", "Store files written from memstores", flushes.load(Relaxed)),
+            Metric::counter("compactions", "Store files written from other files", compactions.load(Relaxed)),
+            Metric::counter("write_stalls", "Writes that waited for a flush", stalls.load(Relaxed)),
+        ]
+    }
+}
+
+/// A stand-in for a damaged region has no directory to show.
+fn in_scope<'a>(regions: &'a [Arc<Region>], scope: &Scope) -> impl Iterator<Item = &'a Region> {
+    regions
+        .iter()
+        .map(|region| &**region)
+        .filter(|region| region.damage.is_none() && scope.has_region(&region.name))
+}
+
+/// Every put and marker, with no rule applied.
+struct RawCursor(Merge<MemCursor>);
+
+impl Cursor for RawCursor {
+    fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
+        batch.clear();
+        while let Some(cell) = self.0.current().filter(|_| !batch.is_full()) {
+            batch.push(cell, false);
+            self.0.advance()?;
+        }
+        Ok(!batch.is_empty())
+    }
+}

@@ -1,0 +1,226 @@
+//! Opening a store: finish the last commit, read the directories, replay the log. And closing it.
+//!
+//! The directories are the truth, and the catalog tables follow them. Damage to a table or a region is
+//! reported and kept to the rows concerned.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::files::Files;
+use super::region::Region;
+use super::table::{Table, TableState};
+use super::write::Writer;
+use super::{Engine, Options};
+use crate::disk::Disk;
+use crate::error::{Error, Result};
+use crate::layout::{descriptor, paths, root};
+use crate::model::text::Printable;
+use crate::model::{Admin, RegionInfo, RowRange, Scope, SeqId, TableName, Tables, check_namespace_name};
+use crate::wal::{self, Log, RecordRef};
+
+/// Segments are small beside the log's cap, so that trimming can follow flushes closely.
+const SEGMENTS_PER_LOG: u64 = 8;
+
+impl Engine {
+    /// An empty directory becomes a new store.
+    pub fn open(disk: Arc<dyn Disk>, options: Options) -> Result<Arc<Self>> {
+        let store_lock = disk.lock()?;
+        let is_new = if options.read_only {
+            root::prepare_for_reading(&*disk).map(|()| false)
+        } else {
+            root::prepare_for_writing(&*disk)
+        }?;
+        let mut engine = Self {
+            files: Files::new(disk.clone(), options.block_cache_bytes, options.open_files),
+            disk,
+            options,
+            tables: Default::default(),
+            namespaces: Default::default(),
+            ddl: Default::default(),
+            last_region_id: Default::default(),
+            choosing_flushes: Default::default(),
+            committing: Default::default(),
+            syncing: Default::default(),
+            writer: Writer { log: None, last_seq: SeqId(0), record: Default::default() }.into(),
+            read_point: Default::default(),
+            orphaned_seq: SeqId::MAX,
+            memstore_bytes: Default::default(),
+            wal_bytes: Default::default(),
+            counters: Default::default(),
+            workers: Default::default(),
+            failure: Default::default(),
+            closing: Default::default(),
+            _store_lock: store_lock,
+        };
+        engine.read_directories()?;
+        engine.replay_log()?;
+        let engine = Arc::new(engine);
+        if !engine.options.read_only {
+            if is_new {
+                engine.initialize()?;
+            }
+            engine.trim_log()?;
+            if engine.options.background {
+                engine.start_workers();
+            }
+        }
+        Ok(engine)
+    }
+
+    /// Stops background work and flushes everything, so that the store is HBase's files alone.
+    pub fn close(&self) -> Result<()> {
+        self.stop_workers();
+        if self.options.read_only {
+            return Ok(());
+        }
+        self.sync()?;
+        self.flush(&Scope::default())?;
+        // A write that came in during the flush is in the log.
+        self.sync()
+    }
+
+    fn read_directories(&mut self) -> Result<()> {
+        let subdirectories = |dir: &Path| {
+            Result::<Vec<_>>::Ok(
+                self.disk
+                    .list(dir)?
+                    .into_iter()
+                    .filter(|entry| entry.is_dir)
+                    .map(|entry| entry.name)
+                    .collect(),
+            )
+        };
+        let (mut namespaces, mut tables) = (BTreeSet::new(), BTreeMap::new());
+        for namespace in subdirectories(Path::new(paths::DATA))?
+            .into_iter()
+            .filter(|name| check_namespace_name(name).is_ok())
+        {
+            for name in subdirectories(&paths::namespace(&namespace))? {
+                if let Ok(name) = TableName::new(&namespace, &name) {
+                    let table = self.open_table(&name).inspect_err(&self.options.report);
+                    tables.insert(name, table.map(Table::new));
+                }
+            }
+            namespaces.insert(namespace);
+        }
+        (self.namespaces, self.tables) = (namespaces.into(), tables.into());
+        Ok(())
+    }
+
+    fn open_table(&self, name: &TableName) -> Result<TableState> {
+        let schema = Arc::new(descriptor::read_schema(&*self.disk, name)?);
+        let dir = paths::table(name);
+        let mut found = Vec::new();
+        for entry in
+            self.disk.list(&dir)?.into_iter().filter(|entry| entry.is_dir && paths::is_hex(&entry.name))
+        {
+            let open = |info| {
+                Region::open(&*self.disk, &self.files, info, &schema, &self.memstore_bytes, self.now())
+            };
+            match descriptor::read_region(&*self.disk, name, &entry.name).and_then(open) {
+                Ok(region) => found.push(region),
+                Err(error) => (self.options.report)(&error),
+            }
+        }
+        found.sort_by(|a, b| a.info.rows.start.cmp(&b.info.rows.start));
+
+        let mut regions = Vec::new();
+        let add_stand_in = |regions: &mut Vec<Arc<Region>>, rows: RowRange| {
+            let (start, stop) = (Printable(&rows.start), Printable(&rows.stop));
+            let hole = Error::corrupt(
+                &dir,
+                0,
+                format!("no readable region holds the rows from '{start}' to '{stop}'"),
+            );
+            (self.options.report)(&hole);
+            let info = RegionInfo { table: name.clone(), rows, id: 0, retired: false };
+            let mut stand_in = Region::new(info, SeqId(0), Some(hole));
+            stand_in.follow(&schema, &self.memstore_bytes);
+            regions.push(Arc::new(stand_in));
+        };
+        // Where the next region must start, or `None` once one has reached the end.
+        let mut next_start = Some(Vec::new());
+        for region in found {
+            let rows = &region.info.rows;
+            let Some(start) = next_start.filter(|start| *start <= rows.start && !rows.is_empty()) else {
+                return Err(Error::corrupt(
+                    &dir.join(&region.name),
+                    0,
+                    "the region's rows overlap another's",
+                ));
+            };
+            if start < rows.start {
+                add_stand_in(&mut regions, RowRange { start, stop: rows.start.clone() });
+            }
+            next_start = Some(rows.stop.clone()).filter(|stop| !stop.is_empty());
+            let unreadable =
+                region.stores.iter().flat_map(|store| &store.files).filter_map(|file| file.reader().err());
+            unreadable.for_each(|error| (self.options.report)(&error));
+            regions.push(Arc::new(region));
+        }
+        if let Some(start) = next_start {
+            add_stand_in(&mut regions, RowRange { start, stop: Vec::new() });
+        }
+        Ok(TableState { name: name.clone(), schema, regions })
+    }
+
+    fn replay_log(&mut self) -> Result<()> {
+        let (dir, mut orphaned_seq) = (Path::new(paths::WALS), SeqId::MAX);
+        let replayed = wal::replay(&*self.disk, dir, |record| {
+            orphaned_seq = orphaned_seq.min(self.replay_record(record)?);
+            Ok(())
+        })?;
+        self.orphaned_seq = orphaned_seq;
+
+        let mut last_seq = replayed.last_seq();
+        for table in self.open_tables() {
+            for region in &table.state()?.regions {
+                last_seq = region
+                    .stores
+                    .iter()
+                    .map(|store| region.flushed_seq(store))
+                    .fold(last_seq.max(region.floor), SeqId::max);
+                let last_id = self.last_region_id.get_mut();
+                *last_id = region.info.id.max(*last_id);
+            }
+        }
+        self.read_point.store(last_seq.0, Relaxed);
+        let writer = self.writer.get_mut();
+        writer.last_seq = last_seq;
+        if !self.options.read_only {
+            writer.log = Some(Log::start(
+                self.disk.clone(),
+                dir,
+                replayed,
+                last_seq,
+                self.options.wal_bytes / SEGMENTS_PER_LOG,
+            )?);
+        }
+        Ok(())
+    }
+
+    /// Returns the id of the first cell whose store is damaged, which the log must then keep; else the highest id.
+    fn replay_record(&self, record: RecordRef<'_>) -> Result<SeqId> {
+        let state = match self.table(&TableName::new(record.namespace, record.table)?) {
+            Err(Error::NotFound(_)) => return Ok(SeqId::MAX),
+            table => table.and_then(|table| table.state()).ok(),
+        };
+        let mut orphaned_seq = SeqId::MAX;
+        for cell in record.cells() {
+            let Some((state, region)) =
+                state.as_ref().and_then(|state| Some((state, state.region_of(cell.key.row()).ok()?)))
+            else {
+                orphaned_seq = orphaned_seq.min(cell.seq);
+                continue;
+            };
+            match state.schema.position(cell.key.family()).map(|position| &region.stores[position]) {
+                Some(store) if cell.seq > region.flushed_seq(store) => store.active.insert(cell),
+                None if cell.seq > region.floor => orphaned_seq = orphaned_seq.min(cell.seq),
+                _ => {}
+            }
+        }
+        Ok(orphaned_seq)
+    }
+}

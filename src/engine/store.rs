@@ -1,0 +1,157 @@
+//! One family of one region, and the sources that a read of it needs.
+
+use std::sync::Arc;
+
+use super::files::StoreFile;
+use super::memstore::{MemCursor, MemStore};
+use crate::error::Result;
+use crate::hfile::{self, Caching};
+use crate::model::{Address, Cell, FamilySchema, Key, KeyBuf, RowOrder, Scan, Selector, SeqId, Timestamp};
+use crate::read::Source;
+
+#[derive(Clone)]
+pub(super) struct Store {
+    pub family: String,
+    /// Takes the writes.
+    pub active: Arc<MemStore>,
+    /// Being flushed, or left by a flush that failed. Oldest first.
+    pub frozen: Vec<Arc<MemStore>>,
+    /// In sequence order, oldest first.
+    pub files: Vec<Arc<StoreFile>>,
+}
+
+impl Store {
+    /// Those that hold anything, newest first.
+    pub fn memstores(&self) -> impl Iterator<Item = &Arc<MemStore>> {
+        std::iter::once(&self.active).chain(self.frozen.iter().rev()).filter(|memstore| memstore.bytes() > 0)
+    }
+
+    pub fn memstore_bytes(&self) -> usize {
+        self.memstores().map(|memstore| memstore.bytes()).sum()
+    }
+
+    pub fn data_bytes(&self) -> u64 {
+        self.files.iter().map(|file| file.data_bytes()).sum()
+    }
+
+    /// Adds the sources that can bear on `scan`, newest first.
+    pub fn add_sources(
+        &self,
+        sources: &mut Vec<StoreSource>,
+        family: &FamilySchema,
+        scan: &Scan,
+        now: Timestamp,
+        read_point: SeqId,
+    ) -> Result<()> {
+        sources.extend(self.memstores().map(|memstore| StoreSource::Memory(memstore.cursor(read_point))));
+        let caching = match family {
+            FamilySchema { block_cache: false, .. } => Caching::Never,
+            FamilySchema { in_memory: true, .. } => Caching::Keep,
+            _ => Caching::Normal,
+        };
+        let since = scan.since.max(family.dead_before(now));
+        for file in self.files.iter().rev() {
+            if may_bear_on(file, scan, since)? {
+                sources.push(StoreSource::file(file, caching)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// No put or marker has a higher timestamp.
+    pub fn max_timestamp(&self) -> Result<Timestamp> {
+        let in_memory = self.memstores().map(|memstore| memstore.summary().max_timestamp).max();
+        let on_disk =
+            |max: Timestamp, file: &Arc<StoreFile>| Ok(max.max(file.reader()?.summary().max_timestamp));
+        self.files.iter().try_fold(in_memory.unwrap_or(Timestamp::EARLIEST), on_disk)
+    }
+
+    /// The highest timestamp of any put or marker in a column, if that is `floor` or later. With the clock as
+    /// floor, this hardly ever reads a file.
+    pub fn latest_write(&self, cell: Address<'_>, floor: Timestamp) -> Result<Option<Timestamp>> {
+        let start = KeyBuf::first_on_column(cell.row, cell.family, cell.qualifier);
+        let mut latest = None;
+        let mut consult = |mut source: StoreSource| {
+            source.seek(start.as_key())?;
+            let first = source.current().map(|found| found.key);
+            let first = first.filter(|key| key.row() == cell.row && key.qualifier() == cell.qualifier);
+            latest = latest.max(first.map(Key::timestamp));
+            Result::<()>::Ok(())
+        };
+        for memstore in self.memstores().filter(|memstore| memstore.summary().max_timestamp >= floor) {
+            consult(StoreSource::Memory(memstore.cursor(SeqId::MAX)))?;
+        }
+        for file in &self.files {
+            let reader = file.reader()?;
+            if reader.summary().max_timestamp >= floor
+                && reader.may_contain(cell.row, Some(cell.qualifier))?
+            {
+                consult(StoreSource::file(file, Caching::Normal)?)?;
+            }
+        }
+        Ok(latest.filter(|&latest| latest >= floor))
+    }
+}
+
+/// Skips a file by time range, key range and Bloom filter. Only a file that is too old can be skipped by time:
+/// a newer cell may delete or push out an older one.
+fn may_bear_on(file: &StoreFile, scan: &Scan, since: Timestamp) -> Result<bool> {
+    let reader = file.reader()?;
+    let summary = reader.summary();
+    let Some((first, last)) = summary.keys.as_ref().filter(|_| summary.max_timestamp >= since) else {
+        return Ok(false);
+    };
+    let (first, last, rows) = (first.as_key().row(), last.as_key().row(), &scan.rows);
+    if summary.order == RowOrder::Plain
+        && (*last < *rows.start || (!rows.stop.is_empty() && *first >= *rows.stop))
+    {
+        return Ok(false);
+    }
+    match (rows.as_single(), &scan.columns) {
+        (Some(row), Selector::One(column)) => reader.may_contain(row, Some(&column.qualifier)),
+        (Some(row), _) => reader.may_contain(row, None),
+        (None, _) => Ok(true),
+    }
+}
+
+pub(super) enum StoreSource {
+    Memory(MemCursor),
+    File { cursor: hfile::Cursor, bulk_load_seq: Option<SeqId> },
+}
+
+impl StoreSource {
+    /// Gives all of the HFile, also for a reference: readers keep to their region's rows.
+    pub fn file(file: &StoreFile, caching: Caching) -> Result<Self> {
+        Ok(Self::File {
+            cursor: hfile::Cursor::new(file.reader()?.clone(), caching),
+            bulk_load_seq: file.bulk_load_seq,
+        })
+    }
+}
+
+impl Source for StoreSource {
+    #[inline]
+    fn current(&self) -> Option<Cell<'_>> {
+        match self {
+            Self::Memory(cursor) => cursor.current(),
+            Self::File { cursor, bulk_load_seq } => {
+                cursor.current().map(|cell| Cell { seq: bulk_load_seq.unwrap_or(cell.seq), ..cell })
+            }
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Result<()> {
+        match self {
+            Self::Memory(cursor) => cursor.advance(),
+            Self::File { cursor, .. } => cursor.advance(),
+        }
+    }
+
+    fn seek(&mut self, key: Key<'_>) -> Result<()> {
+        match self {
+            Self::Memory(cursor) => cursor.seek(key),
+            Self::File { cursor, .. } => cursor.seek(key),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Random histories give the model's answers, whatever upkeep runs and however files are tuned.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use fastrand::Rng;
+use strum::VariantNames;
+
+use super::model::{Model, Write, random_column, random_load, random_row};
+use super::{Fixture, Line, configure, lines};
+use crate::model::{
+    Admin, BloomKind, Column, Compaction, Encoding, RowRange, Scan, Scope, Tables, Timestamp,
+};
+
+fn random_tuning(random: &mut Rng) -> String {
+    let mut pick = |names: &[&'static str]| *random.choice(names).unwrap();
+    format!(
+        "BLOCKSIZE={} COMPRESSION={} DATA_BLOCK_ENCODING={} BLOOMFILTER={} KEEP_DELETED_CELLS={} BLOCKCACHE={}",
+        pick(&["1K", "1K", "64K"]),
+        pick(&["NONE", "GZ"]),
+        pick(&Encoding::VARIANTS[3..4]),
+        pick(BloomKind::VARIANTS),
+        pick(&["FALSE", "FALSE", "TRUE"]),
+        pick(&["true", "false"]),
+    )
+}
+
+/// Whole scans, ranges, gets, and listings all agree with the model.
+fn check(store: &Fixture, model: &Model, random: &mut Rng, rows: u32) {
+    let expected = model.lines();
+    let those =
+        |keep: &dyn Fn(&Line) -> bool| expected.iter().filter(|line| keep(line)).cloned().collect::<Vec<_>>();
+    assert_eq!(store.all().unwrap(), expected);
+
+    let (row, column, since) = (random_row(random, rows), random_column(random), random.i64(5..30));
+    let get = Scan {
+        since: Timestamp(since),
+        ..Scan::cell(row.as_bytes(), Column::parse(column.as_bytes()).unwrap())
+    };
+    let mut versions = those(&|line| line.0 == row && line.1 == column && line.2 >= since);
+    assert_eq!(store.scan(&get.clone().all_versions()).unwrap(), versions);
+    versions.truncate(1);
+    assert_eq!(store.scan(&get).unwrap(), versions);
+
+    let range = RowRange { start: row.into_bytes(), stop: random_row(random, rows + 2).into_bytes() };
+    let mut newest = those(&|line| range.contains(line.0.as_bytes()));
+    newest.dedup_by(|a, b| (&a.0, &a.1) == (&b.0, &b.1));
+    assert_eq!(store.scan(&Scan::new(range.clone())).unwrap(), newest);
+
+    let mut keys: Vec<_> = newest.into_iter().map(|line| line.0).collect();
+    keys.dedup();
+    keys.truncate(3);
+    let listed = store.scan(&Scan { limit: Some(3), ..Scan::keys(range) }).unwrap();
+    assert_eq!(listed.into_iter().map(|line| line.0).collect::<Vec<_>>(), keys);
+
+    let recorded = store.engine.view(&store.table).unwrap().recorded_columns().unwrap();
+    let is_visible = |column: &Column| expected.iter().any(|line| line.1 == column.to_string());
+    assert!(expected.iter().all(|line| recorded.columns.iter().any(|column| column.to_string() == line.1)));
+    assert!(!recorded.exact || recorded.columns.iter().all(is_visible));
+}
+
+fn run(seed: u64) {
+    let random = &mut Rng::with_seed(seed);
+    let (rows, mut model) = (
+        *random.choice(&[1, 3, 30]).unwrap(),
+        Model::new(*random.choice(&[1, 2, 3, 2_147_483_647]).unwrap()),
+    );
+    let mut store =
+        Fixture::new(&format!("f VERSIONS={0} {1}; g VERSIONS={0}", model.versions, random_tuning(random)));
+    let scope = Scope::table(&store.table);
+    let mut pinned = None;
+    for _ in 0..300 {
+        let now = store.clock.load(Relaxed);
+        match random.u32(..100) {
+            0..=11 => drop(
+                store
+                    .engine
+                    .flush(&Scope { family: random.bool().then(|| "f".into()), ..scope.clone() })
+                    .unwrap(),
+            ),
+            12..=14 => store.compact_some_files(random),
+            15 => drop(
+                store
+                    .engine
+                    .compact(&scope, *random.choice(&[Compaction::Major, Compaction::Minor]).unwrap())
+                    .unwrap(),
+            ),
+            16..=17 => store = store.reopen(),
+            18..=19 => {
+                let puts = random_load(random, rows);
+                store.load(&puts).unwrap();
+                model.apply(&puts, now);
+            }
+            20 => store
+                .engine
+                .alter(&store.table, &|schema| {
+                    configure(
+                        schema,
+                        &format!(
+                            "g {}",
+                            random_tuning(&mut Rng::with_seed(now as u64)).replace("TRUE", "FALSE")
+                        ),
+                    )
+                })
+                .unwrap(),
+            21 if model.versions < 4 => {
+                model.versions += 1;
+                store
+                    .engine
+                    .alter(&store.table, &|schema| {
+                        configure(schema, &format!("f VERSIONS={0}; g VERSIONS={0}", model.versions))
+                    })
+                    .unwrap();
+            }
+            22..=23 => store.clock.store(random.i64(15..35), Relaxed),
+            24 => pinned = Some((store.engine.view(&store.table).unwrap(), model.lines())),
+            _ => {
+                let writes: Vec<_> = (0..random.usize(1..4)).map(|_| Write::random(random, rows)).collect();
+                assert_eq!(store.write(&writes).is_ok(), model.apply(&writes, now), "{writes:?}");
+            }
+        }
+        check(&store, &model, random, rows);
+        if let Some((view, expected)) = pinned.take_if(|_| random.u32(..20) == 0) {
+            assert_eq!(lines(&*view, &Scan::new(RowRange::default()).all_versions()).unwrap(), expected);
+        }
+    }
+}
+
+impl Fixture {
+    /// Any adjacent run, where the policy would take all of such small files.
+    fn compact_some_files(&self, random: &mut Rng) {
+        let (table, start, length) =
+            (self.engine.table(&self.table).unwrap(), random.usize(..100), random.usize(1..4));
+        let some = |files: usize| start % files..files.min(start % files + length);
+        self.engine.compact_stores(&table, |_, store| Some(some(store.files.len()))).unwrap();
+    }
+}
+
+#[test]
+fn random_histories_agree_with_the_model() {
+    for seed in 0..120 {
+        println!("seed {seed}");
+        run(seed);
+    }
+}

@@ -1,0 +1,197 @@
+//! The commit protocol, which every change to the store's files goes through.
+//!
+//! 1. New files are written and synced under `.tmp/`.
+//! 2. An intent, which lists every step, is synced and renamed into the root. This is the commit point.
+//! 3. The steps are applied and synced. Each can be applied twice.
+//! 4. The intent is removed.
+//!
+//! After a crash, [`recover`] repeats from step 3 if it finds an intent, and then empties `.tmp/`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use prost::Message;
+
+use super::paths;
+use crate::codec::crc32c;
+use crate::disk::{Disk, WriteFile};
+use crate::error::{Error, Result};
+
+pub(super) const INTENT: &str = "cellfs.intent";
+
+/// Applied in the order of its fields.
+#[derive(prost::Message)]
+struct Intent {
+    #[prost(string, repeated, tag = "1")]
+    dirs: Vec<String>,
+    #[prost(message, repeated, tag = "2")]
+    renames: Vec<Rename>,
+    #[prost(string, repeated, tag = "3")]
+    removals: Vec<String>,
+}
+
+#[derive(prost::Message)]
+struct Rename {
+    #[prost(string, tag = "1")]
+    from: String,
+    #[prost(string, tag = "2")]
+    to: String,
+}
+
+/// A file under `.tmp/`, removed on drop unless a commit has taken it.
+pub struct Staged {
+    disk: Arc<dyn Disk>,
+    path: Option<PathBuf>,
+}
+
+impl Staged {
+    /// The caller syncs the file before it commits.
+    pub fn create(disk: &Arc<dyn Disk>) -> Result<(Self, Arc<dyn WriteFile>)> {
+        let path = Path::new(paths::TMP).join(format!("{:032x}", fastrand::u128(..)));
+        let file = disk.create(&path)?;
+        Ok((Self { disk: disk.clone(), path: Some(path) }, file))
+    }
+
+    fn write(disk: &Arc<dyn Disk>, bytes: &[u8]) -> Result<Self> {
+        let (staged, file) = Self::create(disk)?;
+        file.append(bytes)?;
+        Ok(staged)
+    }
+
+    fn path(&self) -> &Path {
+        self.path.as_deref().expect("a file that is still staged")
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.path.as_ref().map(|path| self.disk.remove(path)) {
+            log::warn!("{error}");
+        }
+    }
+}
+
+/// Changes that happen together or not at all. Dropping it abandons them.
+pub struct Commit {
+    disk: Arc<dyn Disk>,
+    intent: Intent,
+    staged: Vec<Staged>,
+    /// Small files are synced together at the end, which lets the file system do it in one go.
+    unsynced: Vec<PathBuf>,
+}
+
+impl Commit {
+    pub fn new(disk: &Arc<dyn Disk>) -> Self {
+        Self { disk: disk.clone(), intent: Intent::default(), staged: Vec::new(), unsynced: Vec::new() }
+    }
+
+    pub fn create_dir(&mut self, dir: &Path) {
+        self.intent.dirs.push(text(dir));
+    }
+
+    pub fn install(&mut self, file: Staged, to: &Path) {
+        self.rename(file.path(), to);
+        self.staged.push(file);
+    }
+
+    /// Creates or replaces a small file.
+    pub fn write(&mut self, to: &Path, bytes: &[u8]) -> Result<()> {
+        let file = Staged::write(&self.disk, bytes)?;
+        self.unsynced.push(file.path().to_owned());
+        self.install(file, to);
+        Ok(())
+    }
+
+    pub fn archive(&mut self, file: &Path) {
+        self.rename(file, &paths::archived(file));
+    }
+
+    /// Removes a file or a whole directory, after every rename.
+    pub fn remove(&mut self, path: &Path) {
+        self.intent.removals.push(text(path));
+    }
+
+    fn rename(&mut self, from: &Path, to: &Path) {
+        self.intent.renames.push(Rename { from: text(from), to: text(to) });
+    }
+
+    /// Only one commit may run at a time. An error leaves the store unchanged, unless it is
+    /// [`Error::Stopped`]: then only recovery can tell.
+    pub fn run(mut self) -> Result<()> {
+        let disk = &*self.disk;
+        let mut bytes = self.intent.encode_to_vec();
+        bytes.extend(crc32c(&bytes).to_be_bytes());
+        let mut intent = Staged::write(&self.disk, &bytes)?;
+        self.unsynced
+            .iter()
+            .map(PathBuf::as_path)
+            .chain([intent.path()])
+            .try_for_each(|path| disk.sync_file(path))?;
+        disk.sync_dir(Path::new(paths::TMP))?;
+
+        self.staged.iter_mut().for_each(|file| file.path = None);
+        let written = intent.path.take().expect("just staged");
+        disk.rename(&written, Path::new(INTENT))
+            .and_then(|()| apply(disk, &self.intent))
+            .map_err(Error::fatal)
+    }
+}
+
+/// Finishes a commit that a crash cut short, and discards all other unfinished work.
+pub(super) fn recover(disk: &dyn Disk) -> Result<()> {
+    let path = Path::new(INTENT);
+    if disk.exists(path)? {
+        let bytes = disk.read(path)?;
+        let checked =
+            bytes.split_last_chunk().filter(|(body, checksum)| crc32c(body).to_be_bytes() == **checksum);
+        let intent = checked.and_then(|(body, _)| Intent::decode(body).ok());
+        apply(
+            disk,
+            &intent.ok_or_else(|| Error::corrupt(path, 0, "the intent of the last commit is unreadable"))?,
+        )?;
+    }
+    let tmp = Path::new(paths::TMP);
+    disk.create_dirs(tmp)?;
+    // A process that was killed may have left the removal of its intent, or these names, unsynced.
+    disk.sync_dir(Path::new(""))?;
+    disk.list(tmp)?.iter().try_for_each(|leftover| disk.remove(&tmp.join(&leftover.name)))
+}
+
+/// Each phase is synced before the next, which would lose files if it outlived an earlier one.
+fn apply(disk: &dyn Disk, intent: &Intent) -> Result<()> {
+    let root = Path::new("");
+    let sync_parents = |paths: &mut dyn Iterator<Item = &Path>| {
+        let parents: BTreeSet<&Path> = paths.filter_map(Path::parent).collect();
+        parents.into_iter().try_for_each(|dir| if disk.exists(dir)? { disk.sync_dir(dir) } else { Ok(()) })
+    };
+    disk.sync_dir(root)?;
+
+    let targets = intent.renames.iter().filter_map(|rename| Path::new(&rename.to).parent());
+    let dirs: BTreeSet<&Path> =
+        targets.chain(intent.dirs.iter().map(Path::new)).flat_map(Path::ancestors).collect();
+    for &dir in &dirs {
+        if !disk.exists(dir)? {
+            disk.create_dir(dir)?;
+        }
+    }
+    sync_parents(&mut dirs.into_iter())?;
+
+    for Rename { from, to } in &intent.renames {
+        if disk.exists(Path::new(from))? {
+            disk.rename(Path::new(from), Path::new(to))?;
+        }
+    }
+    sync_parents(&mut intent.renames.iter().flat_map(|rename| [&rename.from, &rename.to]).map(Path::new))?;
+
+    intent.removals.iter().try_for_each(|path| disk.remove(Path::new(path)))?;
+    sync_parents(&mut intent.removals.iter().map(Path::new))?;
+
+    disk.remove(Path::new(INTENT))?;
+    disk.sync_dir(root)
+}
+
+/// Every name in a store is text.
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}

@@ -1,0 +1,32 @@
+//! The cells that a flush or a compaction writes.
+
+use std::sync::Arc;
+
+use super::judge::{Judge, Purpose};
+use super::{Merge, Rewrite, Source};
+use crate::error::Result;
+use crate::model::{Cell, KeyBuf, RowOrder, RowRange, TableSchema, Timestamp};
+
+/// Hands `keep` the cells in `rows` that a later read could depend on.
+pub fn rewrite<S: Source>(
+    sources: Vec<S>,
+    order: RowOrder,
+    schema: Arc<TableSchema>,
+    now: Timestamp,
+    rows: &RowRange,
+    extent: Rewrite,
+    mut keep: impl FnMut(Cell<'_>) -> Result<()>,
+) -> Result<()> {
+    let mut merge = Merge::new(order, sources, KeyBuf::first_on_row(&rows.start).as_key())?;
+    let mut judge = Judge::new(schema, now, Purpose::Rewrite(extent));
+    while let Some(cell) = merge.current() {
+        if judge.enter(cell.key) && !rows.contains(cell.key.row()) {
+            break;
+        }
+        if judge.keeps(cell) {
+            keep(cell)?;
+        }
+        merge.advance()?;
+    }
+    Ok(())
+}
