@@ -16,15 +16,14 @@ const END: [u8; 2] = [0, 0];
 const TIMESTAMP_BYTES: usize = 8;
 
 pub struct Cells {
-    /// How many more versions each column has room for.
-    room: Fingerprints<u32>,
-    /// What the cell just packed allows its column: one with no timestamp must be alone.
-    most_versions: u32,
+    /// How many each column has.
+    versions: Fingerprints<u32>,
+    names: Names,
 }
 
 impl Cells {
     pub fn new(memory_bytes: usize) -> Self {
-        Self { room: Fingerprints::new(memory_bytes), most_versions: 0 }
+        Self { versions: Fingerprints::new(memory_bytes), names: Names::default() }
     }
 }
 
@@ -37,8 +36,7 @@ impl Shape for Cells {
         rest: &mut Vec<u8>,
     ) -> Result<bool> {
         let put = parse_put(record.text)?;
-        let versions = families.admit(&put.family)?;
-        self.most_versions = if put.timestamp.is_some() { versions } else { 1 };
+        families.admit(&put.family)?;
         for name in [&put.row, &put.family, &put.qualifier] {
             for piece in name.split_inclusive(|&byte| byte == 0) {
                 key.extend_from_slice(piece);
@@ -51,18 +49,18 @@ impl Shape for Cells {
         Ok(true)
     }
 
-    fn suspect<'k>(&mut self, key: &'k [u8]) -> Option<&'k [u8]> {
-        let (column, _) = split_key(key);
-        let Sighting::Again(room) = self.room.sight(column, self.most_versions.saturating_sub(1)) else {
-            return None;
-        };
-        let full = *room == 0 || self.most_versions == 1;
-        *room = room.saturating_sub(1);
-        full.then_some(column)
+    fn suspect<'k>(&mut self, key: &'k [u8], families: &Families) -> Option<&'k [u8]> {
+        let (column, timestamp) = split_key(key);
+        // A cell with no timestamp must be alone, so it counts as too many for any family.
+        let weight = if timestamp.is_some() { 1 } else { u32::MAX };
+        let Sighting::Again(versions) = self.versions.sight(column, weight) else { return None };
+        *versions = versions.saturating_add(weight);
+        self.names.read(key);
+        (*versions > families.versions(self.names.address().family).ok()?).then_some(column)
     }
 
     fn forget(&mut self) {
-        self.room.clear();
+        self.versions.clear();
     }
 
     fn unpack(&self, records: Distinct<'_>, families: &Families, sink: &mut dyn CellSink) -> Result<Loaded> {

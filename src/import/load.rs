@@ -13,6 +13,8 @@ use crate::error::Result;
 use crate::formats::splitter::Splitter;
 use crate::model::{TableName, Tables};
 
+const CHECK_EVERY_BYTES: usize = 32 << 10;
+
 /// Dropping it discards what is not committed. After an error it must not be used again.
 pub struct Import {
     tables: Arc<dyn Tables>,
@@ -48,7 +50,11 @@ impl Import {
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.staged_bytes += bytes.len();
         self.tables.reserve(self.staged_bytes)?;
-        self.splitter.push(bytes, |record| self.staging.add(record))
+        bytes.chunks(CHECK_EVERY_BYTES).try_for_each(|piece| {
+            let split = self.splitter.push(piece, |record| self.staging.add(record));
+            // Of two faults, the repeat is on the earlier line.
+            self.staging.check().and(split)
+        })
     }
 
     /// Loads what was written since the last commit, whole or not at all, with a last line that has no

@@ -25,9 +25,9 @@ pub trait Shape: Send + Sync {
         rest: &mut Vec<u8>,
     ) -> Result<bool>;
 
-    /// Hears of the record just packed if its key is new. Returns a prefix of the key if the records
+    /// Hears of each new key. Returns a prefix of it if the records
     /// under it now seem to break a rule that [`unpack`](Self::unpack) enforces.
-    fn suspect<'k>(&mut self, _key: &'k [u8]) -> Option<&'k [u8]> {
+    fn suspect<'k>(&mut self, _key: &'k [u8], _: &Families) -> Option<&'k [u8]> {
         None
     }
 
@@ -58,16 +58,16 @@ impl Families {
         &self.schema
     }
 
-    /// Returns how many versions the family keeps.
     #[inline]
-    pub fn admit(&mut self, family: &[u8]) -> Result<u32> {
+    pub fn admit(&mut self, family: &[u8]) -> Result<()> {
         if self.open && self.schema.position(family).is_none() {
             let name = check_family_name(family)?;
             self.schema.family_or_new(name);
         }
-        self.versions(family)
+        self.schema.require(family).map(drop)
     }
 
+    /// How many the family keeps.
     #[inline]
     pub fn versions(&self, family: &[u8]) -> Result<u32> {
         Ok(self.schema.families[self.schema.require(family)?].versions)

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::formats::splitter::Record;
 use crate::model::{Address, CellSink, LoadPart, RowRange, TableName, Tables, Timestamp};
 use crate::sort::Sorter;
-use crate::sort::record::put_number;
+use crate::sort::record::{put_field, put_number, take_field};
 
 /// A smaller load is not worth a second thread and a second set of files.
 const MIN_BYTES_TO_HALVE: u64 = 4 << 20;
@@ -20,6 +20,7 @@ pub struct Staging {
     duplicates: Duplicates,
     sorter: Sorter,
     keys: Fingerprints<()>,
+    unchecked_keys: Vec<u8>,
     key: Vec<u8>,
     value: Vec<u8>,
 }
@@ -39,6 +40,7 @@ impl Staging {
             duplicates,
             sorter: Sorter::new(scratch, memory_bytes - key_bytes),
             keys: Fingerprints::new(key_bytes),
+            unchecked_keys: Vec::new(),
             key: Vec::new(),
             value: Vec::new(),
         }
@@ -54,24 +56,37 @@ impl Staging {
             return Ok(());
         }
         self.sorter.push(&self.key, &self.value)?;
-        let suspects = match self.keys.sight(&self.key, ()) {
-            Sighting::First => self.shape.suspect(&self.key).map(RowRange::prefix),
-            Sighting::Again(()) if self.duplicates == Duplicates::Refuse => Some(RowRange::single(&self.key)),
-            Sighting::Again(()) | Sighting::Unknown => None,
-        };
-        suspects.map_or(Ok(()), |keys| self.rehearse(&keys))
+        put_field(&mut self.unchecked_keys, &self.key);
+        Ok(())
     }
 
-    /// Settles a suspicion by loading those keys into nothing, which fails as the commit would.
-    #[cold]
-    fn rehearse(&mut self, keys: &RowRange) -> Result<()> {
-        let (merge, shape) = (self.sorter.sorted()?.range(keys)?, &*self.shape);
-        shape
-            .unpack(Distinct { merge, duplicates: self.duplicates, shape }, &self.families, &mut Nowhere)
-            .map(drop)
+    /// Looks for repeats among the records added since the last call. Each look-up misses the
+    /// processor's cache, and only in a tight loop do the misses overlap.
+    pub fn check(&mut self) -> Result<()> {
+        let mut unchecked = self.unchecked_keys.as_slice();
+        while !unchecked.is_empty() {
+            let key = take_field(&mut unchecked);
+            let suspects = match self.keys.sight(key, ()) {
+                Sighting::First => self.shape.suspect(key, &self.families).map(RowRange::prefix),
+                Sighting::Again(()) if self.duplicates == Duplicates::Refuse => Some(RowRange::single(key)),
+                Sighting::Again(()) | Sighting::Unknown => None,
+            };
+            if let Some(keys) = suspects {
+                // Loading those keys into nothing settles it, and fails as the commit would.
+                let (merge, shape) = (self.sorter.sorted()?.range(&keys)?, &*self.shape);
+                shape.unpack(
+                    Distinct { merge, duplicates: self.duplicates, shape },
+                    &self.families,
+                    &mut Nowhere,
+                )?;
+            }
+        }
+        self.unchecked_keys.clear();
+        Ok(())
     }
 
     pub fn commit(&mut self, tables: &dyn Tables, table: &TableName) -> Result<Loaded> {
+        self.unchecked_keys.clear();
         self.keys.clear();
         self.shape.forget();
         let (shape, families, duplicates) = (&*self.shape, &self.families, self.duplicates);

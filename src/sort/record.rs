@@ -47,7 +47,7 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn first_in(bytes: &'a [u8]) -> Self {
         let mut rest = bytes;
         let (key, value) = (take_field(&mut rest), take_field(&mut rest));

@@ -3,11 +3,16 @@
 //! CSV libraries accept any input, so one stray quote swallows the lines after it in silence. This
 //! refuses a quote that is never closed or is followed by more text, and it copies no plain field.
 
+mod byte_finder;
+#[cfg(test)]
+mod tests;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 
+use self::byte_finder::ByteFinder;
 use crate::error::{Error, Result, fail};
 use crate::model::limits::{self, MAX_LINE_BYTES};
 use crate::model::text::unescape;
@@ -26,6 +31,17 @@ pub enum Quoting {
     Backslash,
     /// It cannot: every character stands for itself.
     None,
+}
+
+impl Quoting {
+    #[inline]
+    fn as_used_in(self, text: &[u8]) -> Self {
+        match self {
+            Self::Csv if memchr::memchr(b'"', text).is_some() => self,
+            Self::Backslash if memchr::memchr(b'\\', text).is_some() => self,
+            _ => Self::None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +77,8 @@ impl<'a> Record<'a> {
 
     #[inline]
     pub fn field(&self, index: usize) -> Result<Cow<'a, [u8]>> {
-        self.unquote(self.raw_field(index))
+        let raw = self.raw_field(index);
+        if self.quoting == Quoting::None { Ok(Cow::Borrowed(raw)) } else { self.unquote(raw) }
     }
 
     /// Without the spaces around it, unless they are quoted or escaped.
@@ -69,7 +86,6 @@ impl<'a> Record<'a> {
         self.unquote(self.raw_field(index).trim_ascii())
     }
 
-    #[inline]
     fn unquote(&self, raw: &'a [u8]) -> Result<Cow<'a, [u8]>> {
         match (self.quoting, raw) {
             (Quoting::Csv, [b'"', inner @ .., b'"']) => Ok(undouble_quotes(inner)),
@@ -182,9 +198,7 @@ impl Splitter {
             let Some(end) = end.map_err(|error| error.at(format_args!("line {line}")))? else { break };
             let text = &rest[..end];
             if !skipped && !text.is_empty() {
-                let unused = quoting == Quoting::Backslash && memchr::memchr(b'\\', text).is_none();
-                let quoting = if unused { Quoting::None } else { quoting };
-                visit(&Record { line, text, fields: &self.open.fields, quoting })?;
+                visit(&Record { line, text, fields: &self.open.fields, quoting: quoting.as_used_in(text) })?;
             }
             (self.after_cr, self.owes_line_end) = (rest.get(end) == Some(&b'\r'), end == rest.len());
             self.open.start_next(!self.owes_line_end);
@@ -212,12 +226,13 @@ impl OpenRecord {
         quoting: Quoting,
         last: bool,
     ) -> Result<Option<usize>> {
+        let mut ends = ByteFinder::new(text, [separator, b'\n', b'\r']);
         let end = loop {
             let field_end = if quoting == Quoting::Csv && text.get(self.field_start) == Some(&b'"') {
                 self.find_quoted_end(text, separator, last)?
             } else {
-                let found = memchr::memchr3(separator, b'\n', b'\r', &text[self.searched..]);
-                self.searched = found.map_or(text.len(), |found| self.searched + found);
+                let found = ends.find(self.searched);
+                self.searched = found.unwrap_or(text.len());
                 (found.is_some() || last).then_some(self.searched)
             };
             let Some(field_end) = field_end else { break None };
