@@ -30,7 +30,7 @@ impl Dialect {
     /// Protects a final space, which an import would take for padding.
     pub fn write_column_name(self, out: &mut Vec<u8>, name: &[u8]) {
         match (self, name) {
-            (Self::Csv, [.., b' ' | b'\t']) if is_text(name) => write_quoted(out, name),
+            (Self::Csv, [.., last]) if last.is_ascii_whitespace() && is_text(name) => write_quoted(out, name),
             (Self::Tsv, [rest @ .., b' ']) => {
                 escape(out, rest);
                 escape_as_hex(out, b" ");

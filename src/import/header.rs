@@ -43,7 +43,7 @@ impl Header {
         {
             fail!(
                 Invalid,
-                "'{}' is a number, not a column's name: if the file has no header, name its columns as in header=id,name/",
+                "'{}' is a number, not a column's name: if the file has no header, name its columns as in header=id,name/; {IF_TITLE}",
                 Printable(&names[0])
             );
         }

@@ -21,7 +21,6 @@ pub struct Import {
     table: TableName,
     splitter: Splitter,
     staging: Staging,
-    staged_bytes: usize,
 }
 
 impl Import {
@@ -43,13 +42,13 @@ impl Import {
         };
         let staging =
             Staging::new(shape, families, options.duplicates(), scratch, memory_bytes - shape_bytes);
-        Ok(Self { tables, table, splitter: Splitter::new(syntax), staging, staged_bytes: 0 })
+        Ok(Self { tables, table, splitter: Splitter::new(syntax), staging })
     }
 
     /// Takes the next bytes of the file, cut anywhere, and reports every fault that can be known by now.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.staged_bytes += bytes.len();
-        self.tables.reserve(self.staged_bytes)?;
+        // A load bypasses the log, so this asks only whether the store still takes writes.
+        self.tables.reserve(0)?;
         bytes.chunks(CHECK_EVERY_BYTES).try_for_each(|piece| {
             let split = self.splitter.push(piece, |record| self.staging.add(record));
             // Of two faults, the repeat is on the earlier line.
@@ -61,7 +60,6 @@ impl Import {
     /// line end. More lines may follow under the same header.
     pub fn commit(&mut self) -> Result<Loaded> {
         self.splitter.flush(|record| self.staging.add(record))?;
-        self.staged_bytes = 0;
         self.staging.commit(&*self.tables, &self.table)
     }
 }

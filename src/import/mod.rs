@@ -13,6 +13,8 @@ mod options;
 mod rows;
 mod shape;
 mod staging;
+#[cfg(test)]
+mod tests;
 
 pub use file_kind::check_name;
 pub use load::Import;

@@ -42,7 +42,7 @@ impl Rows {
         if found != expected {
             let advice =
                 advice("give every record all its fields, and quote or escape a separator within one");
-            fail!(Invalid, "the record has {found} fields but the header has {expected}: {advice}");
+            fail!(Invalid, "expected {expected} fields, as in the header, but found {found}: {advice}");
         }
         for &field in &header.unnamed_fields {
             if !record.field(field)?.is_empty() {

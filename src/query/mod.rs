@@ -10,6 +10,8 @@ mod output;
 mod parallel;
 mod part;
 mod segments;
+#[cfg(test)]
+mod tests;
 
 pub use format::Format;
 pub use output::Output;
