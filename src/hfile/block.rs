@@ -1,10 +1,16 @@
 //! A block in memory: whole keys and values, end to end, with the offsets of each.
 //!
 //! Every encoding decodes to this one form, and so does an index, whose values are [`Extent`]s.
+//!
+//! A search among keys spends its time waiting for memory. So a block that is kept gets *hints*: for each
+//! key, four bytes of its row from where the block's rows start to differ. They fill a few cache lines, and
+//! usually leave only the cells of one row to compare.
+
+use std::ops::Range;
 
 use super::frame::Extent;
-use super::wire::Input;
-use crate::model::{Cell, Key, SeqId};
+use super::wire::{Input, common_prefix};
+use crate::model::{Cell, Key, RowOrder, SeqId};
 
 /// Where an entry lies in [`Block::bytes`].
 #[derive(Clone, Copy, Default)]
@@ -14,18 +20,35 @@ pub struct Slot {
     pub seq: u64,
 }
 
+impl Slot {
+    pub fn end(offset: usize) -> Self {
+        Self { key_start: offset as u32, value_start: offset as u32, seq: 0 }
+    }
+}
+
 /// A Bloom chunk is bytes with no slots.
 #[derive(Default)]
 pub struct Block {
     pub bytes: Vec<u8>,
     /// One for each entry, then one that marks the end of the last.
     pub slots: Vec<Slot>,
+    /// One for each entry, or none.
+    hints: Vec<u32>,
+    /// The length of the prefix that all rows have, if there are hints.
+    row_prefix: usize,
 }
 
 impl Block {
-    pub fn clear(&mut self) {
-        self.bytes.clear();
+    pub fn of_bytes(bytes: Vec<u8>) -> Self {
+        Self { bytes, ..Self::default() }
+    }
+
+    /// Empties the block, and gives at least `size` bytes to overwrite and the slots to fill.
+    pub fn refill(&mut self, size: usize) -> (&mut [u8], &mut Vec<Slot>) {
         self.slots.clear();
+        self.hints.clear();
+        self.bytes.resize(size, 0);
+        (&mut self.bytes, &mut self.slots)
     }
 
     pub fn push(&mut self, key: &[u8], value: &[u8]) {
@@ -37,16 +60,29 @@ impl Block {
 
     /// Follows the last entry.
     pub fn seal(&mut self) {
-        self.push(b"", b"");
+        self.slots.push(Slot::end(self.bytes.len()));
+    }
+
+    /// Readies a block of keys for a long life and many searches.
+    pub fn kept(mut self, order: RowOrder) -> Self {
+        self.shrink_to_fit();
+        if order == RowOrder::Plain && self.len() > 0 {
+            let rows = (0..self.len()).map(|position| self.key(position).row());
+            let prefix = common_prefix(self.key(0).row(), self.key(self.len() - 1).row());
+            (self.hints, self.row_prefix) = (rows.map(|row| hint(row, prefix)).collect(), prefix);
+        }
+        self
     }
 
     pub fn shrink_to_fit(&mut self) {
+        self.bytes.truncate(self.slots.last().map_or(0, |end| end.key_start as usize));
         self.bytes.shrink_to_fit();
         self.slots.shrink_to_fit();
     }
 
     pub fn memory_bytes(&self) -> usize {
-        size_of::<Self>() + self.bytes.capacity() + self.slots.capacity() * size_of::<Slot>()
+        let entries = self.slots.capacity() * size_of::<Slot>() + size_of_val(&*self.hints);
+        size_of::<Self>() + self.bytes.capacity() + entries
     }
 
     #[inline]
@@ -83,8 +119,36 @@ impl Block {
         self.slots[..self.len()].partition_point(|slot| before(self.key_in(slot)))
     }
 
+    /// As [`partition_point`](Self::partition_point), for a point among or next to the keys of `row`.
+    #[inline]
+    pub fn search(&self, row: &[u8], before: impl Fn(Key<'_>) -> bool) -> usize {
+        let range = self.candidates(row);
+        range.start + self.slots[range].partition_point(|slot| before(Key::trusted(self.key_in(slot))))
+    }
+
+    /// Keys before this range have lower rows, and keys after it have higher ones.
+    #[inline]
+    fn candidates(&self, row: &[u8]) -> Range<usize> {
+        if self.hints.is_empty() {
+            return 0..self.len();
+        }
+        let hint = hint(row, self.row_prefix);
+        let start = self.hints.partition_point(|&other| other < hint);
+        let end = start + self.hints[start..].partition_point(|&other| other == hint);
+        // The first key starts the block's bytes, and its row follows a `u16`.
+        if row.starts_with(&self.bytes[2..2 + self.row_prefix]) { start..end } else { 0..self.len() }
+    }
+
     #[inline]
     fn key_in(&self, slot: &Slot) -> &[u8] {
         &self.bytes[slot.key_start as usize..slot.value_start as usize]
     }
+}
+
+/// Padded with zeros, so that a lower hint means a lower row.
+#[inline]
+fn hint(row: &[u8], prefix: usize) -> u32 {
+    let rest = row.get(prefix..).unwrap_or_default();
+    let padded = || std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+    u32::from_be_bytes(rest.first_chunk().copied().unwrap_or_else(padded))
 }

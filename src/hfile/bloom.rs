@@ -162,7 +162,7 @@ impl Bloom {
         if payload.is_empty() {
             return Err("a Bloom chunk is empty");
         }
-        Ok(Block { bytes: payload.to_vec(), ..Block::default() })
+        Ok(Block::of_bytes(payload.to_vec()))
     }
 
     /// A filter of rows ignores the qualifier.

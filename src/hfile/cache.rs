@@ -58,8 +58,7 @@ impl BlockCache {
         self.blocks.peek(&id)
     }
 
-    pub(super) fn insert(&self, id: BlockId, mut block: Block) -> Arc<Block> {
-        block.shrink_to_fit();
+    pub(super) fn insert(&self, id: BlockId, block: Block) -> Arc<Block> {
         let block = Arc::new(block);
         self.blocks.insert(id, Arc::clone(&block));
         block

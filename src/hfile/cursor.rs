@@ -11,6 +11,8 @@ use crate::model::{Cell, Key};
 
 /// A read that passes through this many blocks in a row is taken for a scan.
 const SHORT_RUN_BLOCKS: usize = 4;
+/// A seek this far ahead still continues a run: index leaves and Bloom chunks lie among the data blocks.
+const MAX_GAP_BYTES: u64 = 64 << 10;
 const MAX_READ_AHEAD_BYTES: usize = 128 << 10;
 
 /// Which data blocks a cursor adds to the cache.
@@ -71,11 +73,14 @@ impl Cursor {
             let extent = self.descend(|node| index::position_of(node, order, key))?;
             self.block = Some(match block {
                 Some(block) if extent == self.extent => block,
-                spare => self.load(extent, extent.offset == self.extent.end(), spare)?,
+                spare => {
+                    let gap = extent.offset.checked_sub(self.extent.end());
+                    self.load(extent, spare.is_some() && gap.is_some_and(|gap| gap <= MAX_GAP_BYTES), spare)?
+                }
             });
         }
         let block = self.block.as_ref().expect("a block was found or loaded");
-        self.position = block.partition_point(|other| before(Key::trusted(other)));
+        self.position = block.search(key.row(), before);
         if self.position < block.len() { Ok(()) } else { self.next_block() }
     }
 
@@ -124,6 +129,10 @@ impl Cursor {
         }
         let mut block = spare.and_then(Arc::into_inner).unwrap_or_default();
         self.reader.read_data(extent, &mut self.buffers, &mut block)?;
-        Ok(if fills_cache { cache.insert(id, block) } else { Arc::new(block) })
+        Ok(if fills_cache {
+            cache.insert(id, block.kept(self.reader.summary().order))
+        } else {
+            Arc::new(block)
+        })
     }
 }

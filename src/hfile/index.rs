@@ -41,8 +41,8 @@ pub fn separator(order: RowOrder, last: Key<'_>, first: Key<'_>) -> KeyBuf {
 #[inline]
 pub fn position_of(index: &Block, order: RowOrder, key: Key<'_>) -> usize {
     // Cells with a real key may also end the block before the entry that has this key.
-    let past = index.partition_point(|entry| {
-        let ordering = order.keys(Key::trusted(entry), key);
+    let past = index.search(key.row(), |entry| {
+        let ordering = order.keys(entry, key);
         ordering.is_lt() || ordering.is_eq() && key.kind() == Kind::Search
     });
     past.saturating_sub(1)

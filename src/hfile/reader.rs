@@ -85,7 +85,7 @@ impl Reader {
             })?;
             offset = extent.end();
         }
-        let (root, number) = (Arc::new(root), cache.new_reader_number());
+        let (root, number) = (Arc::new(root.kept(order)), cache.new_reader_number());
         Ok(Arc::new(Self { frames, trailer, root, middle, layout, cache, info, number, bloom, summary }))
     }
 
@@ -134,7 +134,9 @@ impl Reader {
     }
 
     pub(super) fn node(&self, depth: usize, extent: Extent) -> Result<Arc<Block>> {
-        self.cached(self.node_kind(depth), extent, index::parse_node)
+        self.cached(self.node_kind(depth), extent, |payload| {
+            Ok(index::parse_node(payload)?.kept(self.summary.order))
+        })
     }
 
     /// Reads a data block from the file. After an error, `block` must not be read.
@@ -148,7 +150,7 @@ impl Reader {
         &self,
         kind: BlockKind,
         extent: Extent,
-        parse: fn(&[u8]) -> Parsed<Block>,
+        parse: impl FnOnce(&[u8]) -> Parsed<Block>,
     ) -> Result<Arc<Block>> {
         let id = self.block_id(extent);
         if let Some(block) = self.cache.get(id) {

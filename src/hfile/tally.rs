@@ -1,7 +1,7 @@
 //! What a writer notes of its cells, for the file info.
 
 use super::info::{self, FileInfo};
-use super::wire::put_vbytes;
+use super::wire::{put_vbytes, same_bytes};
 use crate::model::{Cell, Kind, SeqId};
 
 /// Every open file holds its qualifiers in memory, so a longer list is left out.
@@ -93,7 +93,7 @@ impl Qualifiers {
     /// False if the list has grown too long.
     #[inline]
     fn add(&mut self, qualifier: &[u8]) -> bool {
-        if self.sorted.get(self.expected).is_none_or(|expected| expected != qualifier) {
+        if self.sorted.get(self.expected).is_none_or(|expected| !same_bytes(expected, qualifier)) {
             self.expected =
                 self.sorted.binary_search_by(|known| (**known).cmp(qualifier)).unwrap_or_else(|gap| {
                     self.sorted.insert(gap, qualifier.to_vec());

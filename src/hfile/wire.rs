@@ -81,19 +81,6 @@ impl<'a> Input<'a> {
         let length = self.vlong()?;
         self.take(length as usize)
     }
-
-    /// Moves `length` bytes to the end of `out`.
-    #[inline(always)]
-    pub fn copy_to<const USUAL: usize>(&mut self, out: &mut Vec<u8>, length: usize) -> Parsed<()> {
-        let source = self.0;
-        let exact = self.take(length)?;
-        // A copy of fixed size is an instruction or two, where any other is a call.
-        match source.first_chunk::<USUAL>() {
-            Some(padded) if length <= USUAL => put_first(out, *padded, length),
-            _ => out.extend_from_slice(exact),
-        }
-        Ok(())
-    }
 }
 
 /// Appends the first `length` of `bytes`.
@@ -142,6 +129,18 @@ pub fn put_vbytes(out: &mut Vec<u8>, bytes: &[u8]) {
 #[inline]
 pub fn width(value: u64) -> usize {
     (value | 1).ilog2() as usize / 8 + 1
+}
+
+/// For short strings, where the call that `==` makes costs more than the comparing.
+#[inline]
+pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    left.len() == right.len()
+        && match left.len() {
+            4..=8 => {
+                (left.first_chunk::<4>(), left.last_chunk::<4>()) == (right.first_chunk(), right.last_chunk())
+            }
+            length => common_prefix(left, right) == length,
+        }
 }
 
 /// The number of leading bytes that are equal.

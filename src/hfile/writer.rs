@@ -9,7 +9,7 @@ use super::index::{self, IndexWriter};
 use super::info::{self, FileInfo};
 use super::tally::Tally;
 use super::trailer::{self, TRAILER_BYTES};
-use super::wire::common_prefix;
+use super::wire::{common_prefix, same_bytes};
 use crate::codec::{Compressor, crc32c};
 use crate::disk::WriteFile;
 use crate::error::Result;
@@ -90,11 +90,15 @@ impl Writer {
             self.block_key.copy_from(key);
         } else {
             let last = self.last_key.as_key();
-            let ordering = self.options.order.keys(last, key);
-            assert!(ordering.is_le(), "{key:?} is appended after {last:?}");
             let [ours, theirs] = [key, last].map(|key| &key.bytes()[..key.bytes().len() - Key::SUFFIX_BYTES]);
-            shared = common_prefix(ours, theirs);
+            shared = common_prefix(key.bytes(), last.bytes()).min(ours.len()).min(theirs.len());
             same_column = shared == ours.len();
+            let ordering = match (self.options.order, theirs.get(shared), ours.get(shared)) {
+                // When the rows are of one length, the first byte that differs decides.
+                (RowOrder::Plain, Some(left), Some(right)) if shared >= 2 => left.cmp(right),
+                (order, ..) => order.keys(last, key),
+            };
+            assert!(ordering.is_le(), "{key:?} is appended after {last:?}");
 
             // HBase expects equal keys to share a block.
             let size = self.encoder.plain_bytes();
@@ -107,7 +111,7 @@ impl Writer {
         }
         let row_end = 2 + key.row().len();
         if shared <= row_end + key.family().len() {
-            assert!(key.family() == self.options.family, "{key:?} is of another family");
+            assert!(same_bytes(key.family(), &self.options.family), "{key:?} is of another family");
         }
         if !same_column && let Some(bloom) = &mut self.bloom {
             bloom.add(key, shared < row_end);

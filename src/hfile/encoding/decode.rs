@@ -1,12 +1,11 @@
 //! Decoding a data block, and checking each key in it.
 
-use std::mem;
-
+use super::output::{Output, SLACK_BYTES};
 use super::tags::{Dictionary, Tags};
 use super::{diff, fast_diff};
 use crate::hfile::block::{Block, Slot};
 use crate::hfile::frame::MAX_BLOCK_BYTES;
-use crate::hfile::wire::{Input, Parsed, put_first};
+use crate::hfile::wire::{Input, Parsed};
 use crate::model::{Encoding, Key, Kind};
 
 const BAD_KEY: &str = "a key is malformed";
@@ -42,28 +41,50 @@ impl Layout {
         if input.is_empty() || plain_bytes > MAX_BLOCK_BYTES {
             return Err("the block is empty, or claims to be over 256 MiB");
         }
-        block.clear();
-        let likely_bytes = plain_bytes.min(16 * payload.len());
-        block.bytes.reserve(likely_bytes);
-        block.slots.reserve(likely_bytes.min(1 << 20) / USUAL_CELL_BYTES);
-
-        let mut decoder = Decoder { input, out: mem::take(&mut block.bytes), last: Last::default() };
-        let slots = &mut block.slots;
+        let (bytes, slots) = block.refill(plain_bytes + SLACK_BYTES);
+        slots.reserve(plain_bytes.min(1 << 20) / USUAL_CELL_BYTES);
         match self.encoding {
-            Encoding::None | Encoding::RowIndexV1 => decoder.run(self, plain_bytes, slots, Decoder::whole),
-            Encoding::Prefix => decoder.run(self, plain_bytes, slots, Decoder::prefix),
-            Encoding::Diff => decoder.run(self, plain_bytes, slots, Decoder::diff),
-            Encoding::FastDiff => decoder.run(self, plain_bytes, slots, Decoder::fast_diff),
-        }?;
-        block.bytes = decoder.out;
-        block.seal();
+            Encoding::None | Encoding::RowIndexV1 => self.decode_cells(input, bytes, slots, Decoder::whole),
+            Encoding::Prefix => self.decode_cells(input, bytes, slots, Decoder::prefix),
+            Encoding::Diff => self.decode_cells(input, bytes, slots, Decoder::diff),
+            Encoding::FastDiff => self.decode_cells(input, bytes, slots, Decoder::fast_diff),
+        }
+    }
+
+    /// `cell` puts out one key and value, and leaves the key's length in `last`.
+    #[inline(never)]
+    fn decode_cells<'a>(
+        self,
+        input: Input<'a>,
+        bytes: &'a mut [u8],
+        slots: &mut Vec<Slot>,
+        cell: impl Fn(&mut Decoder<'a>) -> Parsed<()>,
+    ) -> Parsed<()> {
+        let mut decoder = Decoder { input, out: Output { bytes, len: 0 }, last: Last::default() };
+        let mut dictionary = Dictionary::default();
+        while !decoder.input.is_empty() {
+            let key_start = decoder.out.len;
+            cell(&mut decoder)?;
+            let value_start = key_start + decoder.last.key_length;
+            let key = decoder.out.bytes.get(key_start..value_start).and_then(Key::parse).ok_or(BAD_KEY)?;
+            if key.kind() == Kind::Search {
+                return Err("a cell is neither a put nor a delete marker");
+            }
+            decoder.last.key_start = key_start;
+            if self.tags != Tags::Absent {
+                decoder.input = skip_tags(decoder.input, self, &mut dictionary)?;
+            }
+            let seq = if self.seq_ids { decoder.input.vlong()? } else { 0 };
+            slots.push(Slot { key_start: key_start as u32, value_start: value_start as u32, seq });
+        }
+        slots.push(Slot::end(decoder.out.len));
         Ok(())
     }
 }
 
 struct Decoder<'a> {
     input: Input<'a>,
-    out: Vec<u8>,
+    out: Output<'a>,
     last: Last<'a>,
 }
 
@@ -72,52 +93,24 @@ struct Decoder<'a> {
 struct Last<'a> {
     key_start: usize,
     key_length: usize,
-    value_length: usize,
+    shared: usize,
+    /// An earlier key that has those shared bytes too.
+    shared_start: usize,
     // The rest serve DIFF and FAST_DIFF alone.
+    value_length: usize,
     row_end: usize,
-    /// With its length, and so empty only before the first cell.
-    family: &'a [u8],
+    /// Starts with the family's length and the family.
+    family: Option<Input<'a>>,
     timestamp: u64,
     kind: u8,
 }
 
 impl<'a> Decoder<'a> {
-    /// `cell` appends one key and value to `out`, and leaves their lengths in `last`.
-    #[inline(always)]
-    fn run(
-        &mut self,
-        layout: Layout,
-        plain_bytes: usize,
-        slots: &mut Vec<Slot>,
-        cell: impl Fn(&mut Self) -> Parsed<()>,
-    ) -> Parsed<()> {
-        let mut dictionary = Dictionary::default();
-        while !self.input.is_empty() {
-            let key_start = self.out.len();
-            cell(self)?;
-            let value_start = key_start + self.last.key_length;
-            let key = self.out.get(key_start..value_start).and_then(Key::parse).ok_or(BAD_KEY)?;
-            if key.kind() == Kind::Search {
-                return Err("a cell is neither a put nor a delete marker");
-            }
-            if self.out.len() > plain_bytes {
-                return Err("the block's cells are longer than its stated size");
-            }
-            self.last.key_start = key_start;
-            if layout.tags != Tags::Absent {
-                self.input = skip_tags(self.input, layout, &mut dictionary)?;
-            }
-            let seq = if layout.seq_ids { self.input.vlong()? } else { 0 };
-            slots.push(Slot { key_start: key_start as u32, value_start: value_start as u32, seq });
-        }
-        Ok(())
-    }
-
     #[inline(always)]
     fn whole(&mut self) -> Parsed<()> {
         self.last.key_length = self.input.u32()? as usize;
         let value_length = self.input.u32()? as usize;
-        self.input.copy_to::<64>(&mut self.out, self.last.key_length + value_length)
+        self.out.take::<64>(&mut self.input, self.last.key_length + value_length)
     }
 
     #[inline(always)]
@@ -126,15 +119,12 @@ impl<'a> Decoder<'a> {
         let shared = self.input.uvarint()?;
         self.repeat_key(shared, self.last.key_length)?;
         self.last.key_length = shared + rest;
-        self.input.copy_to::<32>(&mut self.out, rest + value_length)
+        self.out.take::<32>(&mut self.input, rest + value_length)
     }
 
     #[inline(always)]
     fn diff(&mut self) -> Parsed<()> {
-        if self.last.family.is_empty() {
-            self.last.family = family_at(self.input)?;
-            self.input.take(self.last.family.len())?;
-        }
+        self.family()?;
         let flags = self.input.u8()?;
         self.row_and_column(flags & diff::SAME_KEY_LENGTH != 0, flags & diff::SAME_VALUE_LENGTH != 0)?;
         let digits = self.input.take(usize::from(flags >> diff::WIDTH_SHIFT & 7) + 1)?;
@@ -143,7 +133,7 @@ impl<'a> Decoder<'a> {
         self.last.timestamp =
             if flags & diff::RELATIVE != 0 { self.last.timestamp.wrapping_sub(field) } else { field };
         self.timestamp_and_kind(flags & diff::SAME_KIND != 0)?;
-        self.input.copy_to::<32>(&mut self.out, self.last.value_length)
+        self.out.take::<32>(&mut self.input, self.last.value_length)
     }
 
     #[inline(always)]
@@ -161,10 +151,9 @@ impl<'a> Decoder<'a> {
             self.input.take(fresh)?.iter().fold(kept, |timestamp, &digit| timestamp << 8 | u64::from(digit));
         self.timestamp_and_kind(flags & fast_diff::SAME_KIND != 0)?;
         if flags & fast_diff::SAME_VALUE == 0 {
-            self.input.copy_to::<32>(&mut self.out, self.last.value_length)
+            self.out.take::<32>(&mut self.input, self.last.value_length)
         } else if self.last.value_length == last_value_length {
-            self.repeat(last_value_start, last_value_length);
-            Ok(())
+            self.out.repeat::<16>(last_value_start, last_value_length)
         } else {
             Err("a repeated value changes its length")
         }
@@ -173,7 +162,7 @@ impl<'a> Decoder<'a> {
     /// The part that DIFF and FAST_DIFF have in common: the lengths, and the key up to its timestamp.
     #[inline(always)]
     fn row_and_column(&mut self, same_key_length: bool, same_value_length: bool) -> Parsed<()> {
-        let (start, last_key_length) = (self.out.len(), self.last.key_length);
+        let (start, last_key_length) = (self.out.len, self.last.key_length);
         if !same_key_length {
             self.last.key_length = self.input.uvarint()?;
         }
@@ -184,19 +173,27 @@ impl<'a> Decoder<'a> {
         self.repeat_key(shared, last_key_length)?;
         if shared < self.last.row_end.max(2) {
             if shared < 2 {
-                self.input.copy_to::<2>(&mut self.out, 2 - shared)?;
-                self.last.row_end = 2 + usize::from(Input(&self.out[start..]).u16()?);
+                self.out.take::<2>(&mut self.input, 2 - shared)?;
+                self.last.row_end = 2 + usize::from(Input(&self.out.bytes[start..]).u16()?);
             }
-            self.input.copy_to::<32>(&mut self.out, self.last.row_end - shared.max(2))?;
-            if self.last.family.is_empty() {
-                // FAST_DIFF stores a block's first key whole.
-                self.last.family = family_at(self.input)?;
-                self.input.take(self.last.family.len())?;
-            }
-            self.out.extend_from_slice(self.last.family);
+            self.out.take::<32>(&mut self.input, self.last.row_end - shared.max(2))?;
+            let mut family = self.family()?;
+            let length = 1 + usize::from({ family }.u8()?);
+            self.out.take::<16>(&mut family, length)?;
         }
-        let rest = self.last.key_length.checked_sub(self.out.len() - start + Key::SUFFIX_BYTES);
-        self.input.copy_to::<16>(&mut self.out, rest.ok_or(BAD_KEY)?)
+        let rest = self.last.key_length.checked_sub(self.out.len - start + Key::SUFFIX_BYTES);
+        self.out.take::<16>(&mut self.input, rest.ok_or(BAD_KEY)?)
+    }
+
+    /// It is stored once in a block: by DIFF before the first cell, and by FAST_DIFF in the first key.
+    #[inline(always)]
+    fn family(&mut self) -> Parsed<Input<'a>> {
+        if let Some(family) = self.last.family {
+            return Ok(family);
+        }
+        let (family, length) = (self.input, self.input.u8()?);
+        self.input.take(length.into())?;
+        Ok(*self.last.family.insert(family))
     }
 
     #[inline(always)]
@@ -204,9 +201,8 @@ impl<'a> Decoder<'a> {
         if !same_kind {
             self.last.kind = self.input.u8()?;
         }
-        self.out.extend_from_slice(&self.last.timestamp.to_be_bytes());
-        self.out.push(self.last.kind);
-        Ok(())
+        self.out.put(self.last.timestamp.to_be_bytes())?;
+        self.out.put([self.last.kind])
     }
 
     #[inline(always)]
@@ -214,24 +210,13 @@ impl<'a> Decoder<'a> {
         if shared > last_key_length {
             return Err(BAD_KEY);
         }
-        self.repeat(self.last.key_start, shared);
-        Ok(())
-    }
-
-    /// As [`Input::copy_to`], from earlier in `out`.
-    #[inline(always)]
-    fn repeat(&mut self, start: usize, length: usize) {
-        match self.out[start..].first_chunk::<48>() {
-            Some(&padded) if length <= 48 => put_first(&mut self.out, padded, length),
-            _ => self.out.extend_from_within(start..start + length),
+        // Copy from the oldest key that will do: loading bytes that were only just stored stalls the CPU.
+        if shared > self.last.shared {
+            self.last.shared_start = self.last.key_start;
         }
+        self.last.shared = shared;
+        self.out.repeat::<48>(self.last.shared_start, shared)
     }
-}
-
-/// The family that `input` starts with, and its length byte.
-fn family_at(mut input: Input<'_>) -> Parsed<&[u8]> {
-    let length = { input }.u8()?;
-    input.take(1 + usize::from(length))
 }
 
 fn skip_tags<'a>(mut input: Input<'a>, layout: Layout, dictionary: &mut Dictionary) -> Parsed<Input<'a>> {

@@ -1,7 +1,7 @@
 //! Building a data block, cell by cell.
 
 use super::{diff, fast_diff};
-use crate::hfile::wire::{put_first, put_u32, put_uvarint, put_vlong, width};
+use crate::hfile::wire::{put_first, put_u32, put_uvarint, put_vlong, same_bytes, width};
 use crate::model::{Cell, Encoding, Key};
 
 /// The `i32` lengths of key and value, before a cell that is stored whole.
@@ -147,7 +147,7 @@ impl Encoder {
         };
         let timestamp = cell.key.timestamp().0 as u64;
         let fresh = width(timestamp ^ last.timestamp().0 as u64);
-        let same_value = same.value_length && self.out[self.last_value.clone()] == *cell.value;
+        let same_value = same_bytes(&self.out[self.last_value.clone()], cell.value);
         self.out.push(
             (8 - fresh as u8)
                 | flag(same.key_length, fast_diff::SAME_KEY_LENGTH)

@@ -5,6 +5,7 @@
 
 mod decode;
 mod encode;
+mod output;
 mod tags;
 
 pub use decode::Layout;

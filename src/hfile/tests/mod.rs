@@ -1,6 +1,10 @@
 //! Seeded files, checked against the vectors that they were written from.
 
+mod caching;
+mod damage;
 mod round_trip;
+mod samples;
+mod summary;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -64,3 +64,48 @@ fn bloom_filters_of_many_chunks_pass_every_row_and_few_others() {
         assert!(passed(1) < 700, "{bloom}: {}", passed(1));
     }
 }
+
+#[test]
+fn a_long_run_of_equal_keys_spans_blocks_and_is_found_from_its_start() {
+    let key = |row: &[u8]| KeyBuf::new(row, b"f", b"q", Timestamp(1), Kind::Put);
+    let mut cells = vec![(key(b"a"), Vec::new(), SeqId(1))];
+    cells.extend((1..=5).rev().map(|seq| (key(b"b"), vec![7; 10 << 20], SeqId(seq))));
+    let reader = open(&write(&FamilySchema::new("f"), &cells)).unwrap();
+    assert_eq!(reader.root.len(), 2);
+
+    let mut cursor = Cursor::new(Arc::clone(&reader), Caching::Never);
+    cursor.seek(key(b"b").as_key()).unwrap();
+    assert_eq!(cursor.current().unwrap().seq, SeqId(5));
+    assert!(scan(&reader, Caching::Never).unwrap() == cells);
+}
+
+#[test]
+fn the_longest_keys_read_back() {
+    use crate::model::limits::{MAX_QUALIFIER_BYTES, MAX_ROW_BYTES};
+    let key = |last: u8| {
+        let row = [vec![b'r'; MAX_ROW_BYTES - 1], vec![last]].concat();
+        KeyBuf::new(&row, b"f", &vec![b'q'; MAX_QUALIFIER_BYTES], Timestamp(1), Kind::Put)
+    };
+    let cells: Vec<OwnedCell> = (0..40).map(|last| (key(last), vec![last], SeqId(1))).collect();
+    for (encoding, block_size) in ENCODINGS.into_iter().flat_map(|e| [1, 1 << 20].map(|s| (e, s))) {
+        let reader =
+            open(&write(&family(encoding, Compression::None, BloomKind::RowCol, block_size), &cells));
+        let reader = reader.unwrap();
+        assert!(scan(&reader, Caching::Normal).unwrap() == cells);
+        reader.verify().unwrap();
+    }
+}
+
+#[test]
+#[should_panic(expected = "is appended after")]
+fn cells_out_of_order_are_a_bug() {
+    let mut cells = even_rows(2);
+    cells.reverse();
+    write(&FamilySchema::new("f"), &cells);
+}
+
+#[test]
+#[should_panic(expected = "is of another family")]
+fn cells_of_another_family_are_a_bug() {
+    write(&FamilySchema::new("g"), &even_rows(1));
+}

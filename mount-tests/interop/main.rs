@@ -1,0 +1,9 @@
+//! cellfs beside real HBase, which `tools/hbase` fetches and runs. These tests need Java 17 and Maven:
+//!
+//! ```sh
+//! cargo test --test interop -- --ignored
+//! ```
+
+mod checker;
+mod formats;
+mod java;
