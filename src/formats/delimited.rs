@@ -1,6 +1,6 @@
 //! Writing the fields of CSV and TSV.
 
-use crate::model::text::{escape, escape_as_hex};
+use crate::model::text::{all_bytes, escape, escape_as_hex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
@@ -40,15 +40,17 @@ impl Dialect {
     }
 }
 
+#[inline]
 fn is_text(field: &[u8]) -> bool {
-    str::from_utf8(field).is_ok() && !field.contains(&0)
+    all_bytes(field, |byte| (1..0x80).contains(&byte))
+        || (str::from_utf8(field).is_ok() && !field.contains(&0))
 }
 
 #[inline]
 fn write_csv(out: &mut Vec<u8>, field: &[u8]) {
     if !is_text(field) {
         write_binary(out, field);
-    } else if field.iter().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
+    } else if !all_bytes(field, |byte| (byte != b',') & (byte != b'"') & (byte != b'\n') & (byte != b'\r')) {
         write_quoted(out, field);
     } else {
         out.extend_from_slice(field);

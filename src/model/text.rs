@@ -8,10 +8,29 @@ use crate::error::{Result, fail};
 /// Appends `bytes` with `\t`, `\n`, `\r` and `\\`, and `\xHH` for other control codes and invalid UTF-8.
 #[inline]
 pub fn escape(out: &mut Vec<u8>, bytes: &[u8]) {
-    // No early exit, so that the compiler can test many bytes at once.
-    let plain =
-        bytes.iter().fold(true, |plain, &byte| plain & (b' '..=b'~').contains(&byte) & (byte != b'\\'));
-    if plain { out.extend_from_slice(bytes) } else { escape_by_character(out, bytes) }
+    if all_bytes(bytes, |byte| (b' '..=b'~').contains(&byte) & (byte != b'\\')) {
+        out.extend_from_slice(bytes);
+    } else {
+        escape_by_character(out, bytes);
+    }
+}
+
+/// As `iter().all`, but in overlapping pieces of fixed size that the compiler tests at once. On the short
+/// fields of most tables, a loop over single bytes would take most of a scan's time.
+#[inline(always)]
+pub fn all_bytes(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let all = |piece: &[u8; 16]| piece.iter().fold(true, |all, &byte| all & test(byte));
+    let halves = |first: u64, last: u64| all(&(u128::from(first) << 64 | u128::from(last)).to_ne_bytes());
+    if let Some(last) = bytes.last_chunk() {
+        all(last) && bytes.as_chunks().0.iter().all(all)
+    } else if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        halves(u64::from_ne_bytes(first), u64::from_ne_bytes(last))
+    } else if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let both = u64::from(u32::from_ne_bytes(first)) << 32 | u64::from(u32::from_ne_bytes(last));
+        halves(both, both)
+    } else {
+        bytes.iter().all(|&byte| test(byte))
+    }
 }
 
 fn escape_by_character(out: &mut Vec<u8>, bytes: &[u8]) {
@@ -46,7 +65,7 @@ pub fn escape_as_hex(out: &mut Vec<u8>, bytes: &[u8]) {
 /// Undoes [`escape`].
 #[inline]
 pub fn unescape(field: &[u8]) -> Result<Cow<'_, [u8]>> {
-    if !field.contains(&b'\\') {
+    if all_bytes(field, |byte| byte != b'\\') {
         return Ok(Cow::Borrowed(field));
     }
     let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
@@ -116,6 +135,17 @@ mod tests {
             escape(&mut text, &bytes);
             assert!(!str::from_utf8(&text).unwrap().contains(char::is_control));
             assert_eq!(unescape(&text).unwrap(), bytes);
+        }
+    }
+
+    #[test]
+    fn every_byte_of_any_length_is_tested() {
+        for length in 0..50 {
+            assert!(all_bytes(&vec![1; length], |byte| byte == 1));
+            for odd in 0..length {
+                let bytes: Vec<u8> = (0..length).map(|at| u8::from(at != odd)).collect();
+                assert!(!all_bytes(&bytes, |byte| byte == 1), "{odd} of {length}");
+            }
         }
     }
 

@@ -142,7 +142,7 @@ impl<'a> RunCursor<'a> {
     }
 
     /// Moves to the next record, and returns its key.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self) -> Result<Option<&[u8]>> {
         if self.record.end == self.block.len() && !self.read_block()? {
             return Ok(None);
@@ -152,7 +152,7 @@ impl<'a> RunCursor<'a> {
         Ok(Some(record.key))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&self) -> Record<'_> {
         Record::first_in(&self.block[self.record.clone()])
     }

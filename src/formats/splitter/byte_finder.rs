@@ -12,6 +12,7 @@ pub struct ByteFinder<'a> {
 }
 
 impl<'a> ByteFinder<'a> {
+    /// The wanted bytes are ASCII.
     #[inline]
     pub fn new(text: &'a [u8], wanted: [u8; 3]) -> Self {
         Self { text, wanted, window_end: 0, mask: 0 }
@@ -22,7 +23,14 @@ impl<'a> ByteFinder<'a> {
     pub fn find(&mut self, mut from: usize) -> Option<usize> {
         while from < self.text.len() {
             if from >= self.window_end {
-                self.mask = mask_of(&self.text[from..], self.wanted);
+                let rest = &self.text[from..];
+                self.mask = match rest.first_chunk() {
+                    Some(window) => mask_of(window, self.wanted),
+                    None => mask_of(
+                        &std::array::from_fn(|at| rest.get(at).map_or(0x80, |&byte| byte)),
+                        self.wanted,
+                    ),
+                };
                 self.window_end = from + WINDOW_BYTES;
             }
             let ahead = self.mask >> (from + WINDOW_BYTES - self.window_end);
@@ -37,11 +45,11 @@ impl<'a> ByteFinder<'a> {
 
 /// Bit `n` is set if byte `n` is wanted.
 #[inline]
-fn mask_of(text: &[u8], [first, second, third]: [u8; 3]) -> u64 {
+fn mask_of(window: &[u8; WINDOW_BYTES], [first, second, third]: [u8; 3]) -> u64 {
     /// Multiplying by this gathers the low bit of each of eight bytes in the top byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
     let mut hits = [0; WINDOW_BYTES];
-    for (hit, &byte) in hits.iter_mut().zip(text) {
+    for (hit, &byte) in hits.iter_mut().zip(window) {
         *hit = u8::from((byte == first) | (byte == second) | (byte == third));
     }
     let eights = hits.as_chunks().0.iter().rev();
