@@ -27,7 +27,7 @@ impl Output<'_> {
     pub fn take<const USUAL: usize>(&mut self, input: &mut Input<'_>, length: usize) -> Parsed<()> {
         match input.0.first_chunk::<USUAL>() {
             Some(padded) if length <= USUAL => self.room(USUAL)?.copy_from_slice(padded),
-            _ => self.room(length)?.copy_from_slice({ *input }.take(length)?),
+            _ => copy_long(self.room(length)?, { *input }.take(length)?),
         }
         input.take(length)?;
         self.len += length;
@@ -52,4 +52,10 @@ impl Output<'_> {
     fn room(&mut self, length: usize) -> Parsed<&mut [u8]> {
         self.bytes.get_mut(self.len..self.len + length).ok_or(OVERLONG)
     }
+}
+
+/// Kept apart, or the compiler would merge the copy of fixed size into this one.
+#[inline(never)]
+fn copy_long(to: &mut [u8], from: &[u8]) {
+    to.copy_from_slice(from);
 }
