@@ -6,9 +6,16 @@ use super::record::{Record, abbreviate, is_cut, put_field, shared_bytes, take_fi
 use super::run::{Run, RunWriter};
 use crate::error::Result;
 
+const RECENT_BYTES: usize = 16 << 10;
+
 #[derive(Default)]
 pub struct Chunk {
     bytes: Vec<u8>,
+    /// The end of `bytes`, not yet appended. Another core has just read that memory, so small writes to it
+    /// would each wait for a cache line, where one large copy does not.
+    recent: Vec<u8>,
+    records: usize,
+    /// Filled only by the thread that sorts, for the same reason.
     entries: Vec<Entry>,
 }
 
@@ -22,18 +29,27 @@ struct Entry {
 impl Chunk {
     #[inline]
     pub fn push(&mut self, key: &[u8], value: &[u8]) {
-        self.entries.push(Entry { abbreviation: 0, offset: self.bytes.len() });
-        put_field(&mut self.bytes, key);
-        put_field(&mut self.bytes, value);
+        put_field(&mut self.recent, key);
+        put_field(&mut self.recent, value);
+        self.records += 1;
+        if self.recent.len() >= RECENT_BYTES {
+            self.bytes.append(&mut self.recent);
+        }
     }
 
     #[inline]
     pub fn size_bytes(&self) -> usize {
-        self.bytes.len() + size_of_val(self.entries.as_slice())
+        self.bytes.len() + self.recent.len() + self.records * size_of::<Entry>()
     }
 
     /// Leaves the chunk empty, with its allocations.
     pub fn take_run(&mut self) -> Result<Run> {
+        self.bytes.append(&mut self.recent);
+        let mut offset = 0;
+        for _ in 0..std::mem::take(&mut self.records) {
+            self.entries.push(Entry { abbreviation: 0, offset });
+            offset += Record::first_in(&self.bytes[offset..]).bytes.len();
+        }
         self.sort();
         let mut run = RunWriter::in_memory(self.bytes.len());
         for entry in self.entries.drain(..) {

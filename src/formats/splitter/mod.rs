@@ -218,7 +218,7 @@ impl OpenRecord {
     }
 
     /// Where the record that starts `text` ends, or `None` if that takes more text.
-    #[inline]
+    #[inline(always)]
     fn find_end(
         &mut self,
         text: &[u8],
@@ -227,23 +227,31 @@ impl OpenRecord {
         last: bool,
     ) -> Result<Option<usize>> {
         let mut ends = ByteFinder::new(text, [separator, b'\n', b'\r']);
+        // As locals these stay in registers from field to field.
+        let (mut field_start, mut searched) = (self.field_start, self.searched);
         let end = loop {
-            let field_end = if quoting == Quoting::Csv && text.get(self.field_start) == Some(&b'"') {
-                self.find_quoted_end(text, separator, last)?
+            let field_end = if quoting == Quoting::Csv && text.get(field_start) == Some(&b'"') {
+                self.searched = searched.max(field_start + 1);
+                let found = self.find_quoted_end(text, separator, last)?;
+                searched = self.searched;
+                found
             } else {
-                let found = ends.find(self.searched);
-                self.searched = found.unwrap_or(text.len());
-                (found.is_some() || last).then_some(self.searched)
+                let found = ends.find(searched);
+                searched = found.unwrap_or(text.len());
+                (found.is_some() || last).then_some(searched)
             };
-            let Some(field_end) = field_end else { break None };
+            let Some(field_end) = field_end else {
+                (self.field_start, self.searched) = (field_start, searched);
+                break None;
+            };
             if self.fields.len() == MAX_FIELDS {
                 fail!(TooLarge, "the record is over the limit of {MAX_FIELDS} fields");
             }
-            self.fields.push(self.field_start..field_end);
+            self.fields.push(field_start..field_end);
             if text.get(field_end) != Some(&separator) {
                 break Some(field_end);
             }
-            (self.field_start, self.searched) = (field_end + 1, field_end + 1);
+            (field_start, searched) = (field_end + 1, field_end + 1);
         };
         limits::check_size("record (is a quote left open?)", end.unwrap_or(text.len()), MAX_LINE_BYTES)?;
         Ok(end)
@@ -251,7 +259,6 @@ impl OpenRecord {
 
     fn find_quoted_end(&mut self, text: &[u8], separator: u8, last: bool) -> Result<Option<usize>> {
         const WAY_OUT: &str = "or import under quoting=none/ if quotes are plain text in this file";
-        self.searched = self.searched.max(self.field_start + 1);
         while let Some(found) = memchr::memchr2(b'"', b'\n', &text[self.searched..]) {
             self.searched += found;
             match text[self.searched..] {
