@@ -188,14 +188,7 @@ impl Engine {
             }
         }
         for info in edit.regions_added {
-            let region = Region::open(
-                &*self.disk,
-                &self.files,
-                info,
-                &state.schema,
-                &self.memstore_bytes,
-                self.now(),
-            )?;
+            let region = Region::open(&*self.disk, &self.files, info, &state.schema, &self.memstore_bytes)?;
             region
                 .stores
                 .iter()
@@ -218,7 +211,7 @@ impl Engine {
 
     fn edit_region(&self, region: &mut Region, edit: RegionEdit) -> Result<()> {
         for id in edit.files_added {
-            let file = self.files.open(id, self.now()).expect("a name of our own making");
+            let file = self.files.open(id).expect("a name of our own making");
             file.reader()?;
             region.store_mut(&file.id.family).files.push(file.clone());
         }

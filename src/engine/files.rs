@@ -11,7 +11,7 @@ use crate::disk::{Disk, ReadFile};
 use crate::error::{Error, Result};
 use crate::hfile::{BlockCache, Reader};
 use crate::layout::{FileId, FileKind, paths};
-use crate::model::{SeqId, Timestamp};
+use crate::model::SeqId;
 
 pub(super) struct Files {
     disk: Arc<dyn Disk>,
@@ -29,7 +29,6 @@ pub(super) struct StoreFile {
     pub bulk_load_seq: Option<SeqId>,
     /// A file that cannot be opened fails the reads that need it, and no others.
     pub reader: Result<Arc<Reader>>,
-    pub opened: Timestamp,
 }
 
 impl StoreFile {
@@ -56,10 +55,10 @@ impl Files {
     }
 
     /// `None` if the name is no store file's.
-    pub fn open(self: &Arc<Self>, id: FileId, now: Timestamp) -> Option<Arc<StoreFile>> {
+    pub fn open(self: &Arc<Self>, id: FileId) -> Option<Arc<StoreFile>> {
         let (kind, target) = id.resolve()?;
         let (bulk_load_seq, reader) = (target.bulk_load_seq(), self.reader(&target));
-        Some(Arc::new(StoreFile { id, kind, target, bulk_load_seq, reader, opened: now }))
+        Some(Arc::new(StoreFile { id, kind, target, bulk_load_seq, reader }))
     }
 
     fn reader(self: &Arc<Self>, hfile: &FileId) -> Result<Arc<Reader>> {

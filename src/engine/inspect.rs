@@ -6,13 +6,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Engine;
 use super::files::StoreFile;
-use super::memstore::MemCursor;
 use super::region::Region;
-use super::store::Store;
+use super::store::{Store, StoreSource};
 use super::view::View;
-use crate::error::Result;
+use crate::error::{Result, fail};
+use crate::hfile::Caching;
+use crate::layout::FileKind;
 use crate::model::{
-    Batch, Cursor, FileStatus, Inspect, KeyBuf, Metric, RegionStatus, RowOrder, Scope, StoreStatus,
+    Batch, Cursor, FileStatus, Inspect, KeyBuf, Metric, RegionStatus, RowOrder, RowRange, Scope, StoreStatus,
 };
 use crate::read::Merge;
 
@@ -29,7 +30,6 @@ impl Inspect for Engine {
             name: file.id.name.clone(),
             path: file.id.path(),
             data_bytes: file.data_bytes(),
-            since: file.opened,
         };
         let store_status = |store: &Store| StoreStatus {
             family: store.family.clone(),
@@ -62,9 +62,23 @@ impl Inspect for Engine {
             let View { state, read_point, .. } = self.view_of(&table)?;
             let stores = in_scope(&state.regions, scope).flat_map(|region| &region.stores);
             let memstores = stores.filter(|store| scope.has_family(&store.family)).flat_map(Store::memstores);
-            sources.extend(memstores.map(|memstore| memstore.cursor(read_point)));
+            sources.extend(memstores.map(|memstore| StoreSource::Memory(memstore.cursor(read_point))));
         }
-        Ok(Box::new(RawCursor(Merge::new(RowOrder::Plain, sources, KeyBuf::first_on_row(b"").as_key())?)))
+        RawCursor::open(RowOrder::Plain, sources, RowRange::default())
+    }
+
+    fn file_cells(&self, scope: &Scope, name: &str) -> Result<Box<dyn Cursor>> {
+        let (file, rows) = self.store_file(scope, name)?;
+        RawCursor::open(file.id.table.row_order(), vec![StoreSource::file(&file, Caching::Never)?], rows)
+    }
+
+    fn file_properties(&self, scope: &Scope, name: &str) -> Result<Vec<(String, String)>> {
+        let (file, _) = self.store_file(scope, name)?;
+        let mut properties = file.reader()?.describe();
+        if file.kind != FileKind::HFile {
+            properties.insert(0, ("target".to_owned(), file.target.path().display().to_string()));
+        }
+        Ok(properties)
     }
 
     fn metrics(&self) -> Vec<Metric> {
@@ -114,15 +128,46 @@ fn in_scope<'a>(regions: &'a [Arc<Region>], scope: &Scope) -> impl Iterator<Item
         .filter(|region| region.damage.is_none() && scope.has_region(&region.name))
 }
 
+impl Engine {
+    /// A file, and the rows of its region.
+    fn store_file(&self, scope: &Scope, name: &str) -> Result<(Arc<StoreFile>, RowRange)> {
+        for table in self.tables_in(scope)? {
+            for region in in_scope(&table.state()?.regions, scope) {
+                let stores = region.stores.iter().filter(|store| scope.has_family(&store.family));
+                if let Some(file) = stores.flat_map(|store| &store.files).find(|file| file.id.name == name) {
+                    return Ok((file.clone(), region.info.rows.clone()));
+                }
+            }
+        }
+        fail!(NotFound, "store file {name} has been replaced")
+    }
+}
+
 /// Every put and marker, with no rule applied.
-struct RawCursor(Merge<MemCursor>);
+struct RawCursor {
+    merge: Result<Merge<StoreSource>>,
+    rows: RowRange,
+}
+
+impl RawCursor {
+    fn open(order: RowOrder, sources: Vec<StoreSource>, rows: RowRange) -> Result<Box<dyn Cursor>> {
+        let merge = Merge::new(order, sources, KeyBuf::first_on_row(&rows.start).as_key())?;
+        Ok(Box::new(Self { merge: Ok(merge), rows }))
+    }
+}
 
 impl Cursor for RawCursor {
     fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
         batch.clear();
-        while let Some(cell) = self.0.current().filter(|_| !batch.is_full()) {
+        let merge = self.merge.as_mut().map_err(|error| error.clone())?;
+        while let Some(cell) =
+            merge.current().filter(|cell| !batch.is_full() && self.rows.contains(cell.key.row()))
+        {
             batch.push(cell, false);
-            self.0.advance()?;
+            if let Err(error) = merge.advance() {
+                self.merge = Err(error);
+                break;
+            }
         }
         Ok(!batch.is_empty())
     }

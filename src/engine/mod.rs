@@ -124,9 +124,7 @@ impl Engine {
     /// A table whose rows and schema users may change.
     fn user_table(&self, name: &TableName) -> Result<Arc<table::Table>> {
         self.check_writable()?;
-        if name.is_system() {
-            fail!(Refused, "{name} is kept by cellfs itself, and can only be read");
-        }
+        name.check_is_users()?;
         self.table(name)
     }
 

@@ -116,9 +116,7 @@ impl Engine {
         for entry in
             self.disk.list(&dir)?.into_iter().filter(|entry| entry.is_dir && paths::is_hex(&entry.name))
         {
-            let open = |info| {
-                Region::open(&*self.disk, &self.files, info, &schema, &self.memstore_bytes, self.now())
-            };
+            let open = |info| Region::open(&*self.disk, &self.files, info, &schema, &self.memstore_bytes);
             match descriptor::read_region(&*self.disk, name, &entry.name).and_then(open) {
                 Ok(region) => found.push(region),
                 Err(error) => (self.options.report)(&error),

@@ -12,7 +12,7 @@ use super::store::Store;
 use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::layout::{FileId, paths};
-use crate::model::{RegionInfo, SeqId, TableSchema, Timestamp};
+use crate::model::{RegionInfo, SeqId, TableSchema};
 
 /// A region at one moment.
 #[derive(Clone)]
@@ -59,7 +59,6 @@ impl Region {
         info: RegionInfo,
         schema: &TableSchema,
         memstore_bytes: &Arc<AtomicUsize>,
-        now: Timestamp,
     ) -> Result<Self> {
         let dir = paths::region(&info.table, &info.encoded_name());
         let markers = disk.list(&dir.join(paths::RECOVERED_EDITS))?;
@@ -69,7 +68,7 @@ impl Region {
         for family in &schema.families {
             for entry in disk.list(&dir.join(&family.name))? {
                 let id = region.file_id(&family.name, entry.name);
-                region.store_mut(&family.name).files.extend(files.open(id, now));
+                region.store_mut(&family.name).files.extend(files.open(id));
             }
         }
         region.sort_files();

@@ -1,1 +1,9 @@
-//! The fuse layer.
+//! The kernel's requests, translated into calls on the [`Tree`](crate::tree::Tree).
+
+mod adapter;
+mod dispatch;
+mod errno;
+pub mod mounts;
+mod session;
+
+pub use session::{Mount, MountOptions};

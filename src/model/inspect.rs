@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Cursor, RegionInfo, Scope, Timestamp};
+use super::{Cursor, RegionInfo, Scope};
 use crate::error::Result;
 
 pub trait Inspect: Send + Sync {
@@ -10,6 +10,10 @@ pub trait Inspect: Send + Sync {
     fn regions(&self, scope: &Scope) -> Result<Vec<RegionStatus>>;
     /// The unflushed cells of one store, delete markers included.
     fn memstore(&self, store: &Scope) -> Result<Box<dyn Cursor>>;
+    /// The cells of one file of a store, delete markers included.
+    fn file_cells(&self, store: &Scope, name: &str) -> Result<Box<dyn Cursor>>;
+    /// What one file of a store says of itself, as printable names and values.
+    fn file_properties(&self, store: &Scope, name: &str) -> Result<Vec<(String, String)>>;
     fn metrics(&self) -> Vec<Metric>;
 }
 
@@ -39,8 +43,6 @@ pub struct FileStatus {
     pub path: PathBuf,
     /// The size of its cells on disk; for a link or a reference, its share of another file.
     pub data_bytes: u64,
-    /// When it was opened.
-    pub since: Timestamp,
 }
 
 #[derive(Clone, Copy, Debug)]

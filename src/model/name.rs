@@ -52,6 +52,14 @@ impl TableName {
         self.namespace() == Self::SYSTEM_NAMESPACE
     }
 
+    /// Refuses the catalog tables, which follow the store's directories.
+    pub fn check_is_users(&self) -> Result<()> {
+        if self.is_system() {
+            fail!(Refused, "{self} is kept by cellfs itself, and can only be read");
+        }
+        Ok(())
+    }
+
     pub fn row_order(&self) -> RowOrder {
         if self.is_system() && self.table() == "meta" { RowOrder::Meta } else { RowOrder::Plain }
     }

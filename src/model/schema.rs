@@ -87,7 +87,7 @@ impl FamilySchema {
         Self {
             versions: 3,
             new_version_behavior: true,
-            block_size_bytes: 16 << 10,
+            block_size_bytes: 8 << 10,
             encoding: Encoding::FastDiff,
             ..Self::as_in_hbase(name)
         }

@@ -1,1 +1,172 @@
-//! The tree layer.
+//! The store as a directory tree, in plain methods that need no mount.
+//!
+//! An inode stands for a `Node`, which is only a name: every call asks the store afresh whether the thing
+//! exists. So the kernel may cache names freely, and only cached attributes need taking back (`leases`).
+//!
+//! `resolve`, `listing`, `entries` and `files` take the calls and pick the kind of node. The other files each
+//! serve one kind. Every failure is noted in `errors`, since an errno cannot carry its reason.
+
+mod caller;
+mod cells;
+mod control;
+mod drafts;
+mod entries;
+mod errors;
+mod files;
+mod imports;
+mod inodes;
+mod leases;
+mod lines;
+mod listing;
+mod moves;
+mod names;
+mod node;
+mod pages;
+mod put;
+mod regions;
+mod resolve;
+mod rows;
+mod schema;
+mod spool;
+mod status;
+mod stream;
+mod temp;
+#[cfg(test)]
+mod tests;
+mod writing;
+
+use std::sync::atomic::{AtomicI64, AtomicU64};
+use std::sync::{Arc, OnceLock};
+
+pub use caller::Caller;
+use dashmap::DashMap;
+pub use errors::ErrorLog;
+pub use files::{Access, Caching, HandleId, Opened};
+pub use inodes::{Ino, ROOT};
+pub use node::Attr;
+pub use resolve::Entry;
+
+use crate::disk::{Disk, Scratch, Space};
+use crate::error::{Result, fail};
+use crate::model::{Database, TableName, Timestamp};
+
+pub struct Settings {
+    /// What `status` calls the store.
+    pub store_name: String,
+    pub read_only: bool,
+    pub scratch: Scratch,
+    /// What each import may sort in memory.
+    pub import_bytes: usize,
+    /// What inodes may take, before the kernel is asked to let some go.
+    pub inode_bytes: usize,
+    /// What the results under `scan/` may take on disk, together.
+    pub spool_bytes: u64,
+}
+
+/// What the tree needs of the kernel's caches.
+pub trait KernelCache: Send + Sync {
+    /// Takes no lock that a request may hold, so it can be called before a reply.
+    fn forget_attributes(&self, ino: Ino);
+    /// Asks the kernel to forget these inodes, each given with its directory and name, unless they are in use.
+    fn shed(&self, inodes: &[(Ino, Ino, Arc<[u8]>)]);
+}
+
+pub struct Tree {
+    db: Arc<dyn Database>,
+    /// For the files that are shown byte for byte.
+    disk: Arc<dyn Disk>,
+    settings: Settings,
+    errors: Arc<ErrorLog>,
+    kernel: OnceLock<Box<dyn KernelCache>>,
+    started: Timestamp,
+    /// The time of the last write to any `schema`.
+    schema_written: AtomicI64,
+
+    inodes: inodes::Inodes,
+    leases: leases::Leases,
+    handles: DashMap<HandleId, Arc<files::Handle>, foldhash::fast::RandomState>,
+    next_handle: AtomicU64,
+
+    aliases: names::Aliases,
+    empty_rows: rows::EmptyRows,
+    drafts: drafts::Drafts,
+    temp_files: temp::TempFiles,
+    moved_away: moves::MovedAway,
+    pages: pages::Pages,
+    failed_imports: imports::Failures,
+    last_results: control::LastResults,
+}
+
+impl Tree {
+    pub fn new(
+        db: Arc<dyn Database>,
+        disk: Arc<dyn Disk>,
+        errors: Arc<ErrorLog>,
+        settings: Settings,
+    ) -> Self {
+        let started = Timestamp::now();
+        Self {
+            db,
+            disk,
+            settings,
+            errors,
+            kernel: OnceLock::new(),
+            started,
+            schema_written: started.0.into(),
+            inodes: Default::default(),
+            leases: Default::default(),
+            handles: Default::default(),
+            next_handle: Default::default(),
+            aliases: Default::default(),
+            empty_rows: Default::default(),
+            drafts: Default::default(),
+            temp_files: Default::default(),
+            moved_away: Default::default(),
+            pages: Default::default(),
+            failed_imports: Default::default(),
+            last_results: Default::default(),
+        }
+    }
+
+    pub fn attach(&self, kernel: Box<dyn KernelCache>) {
+        assert!(self.kernel.set(kernel).is_ok(), "a tree is mounted once");
+    }
+
+    pub fn space(&self) -> Result<Space> {
+        self.disk.space()
+    }
+
+    /// Lets go of what has expired. To be called a few times a second, and never from a request.
+    pub fn tidy(&self) {
+        self.leases.expire();
+        self.pages.expire();
+        self.moved_away.expire();
+        if let Some(kernel) = self.kernel.get() {
+            kernel.shed(&self.inodes.surplus(self.settings.inode_bytes));
+        }
+    }
+
+    fn check_writable(&self) -> Result<()> {
+        if self.settings.read_only {
+            fail!(ReadOnly, "the store is mounted read-only");
+        }
+        Ok(())
+    }
+
+    /// A write must be refused when it is opened, since the error of `close` may reach nobody.
+    fn check_table_writable(&self, table: &TableName) -> Result<()> {
+        self.check_writable()?;
+        table.check_is_users()
+    }
+
+    /// Notes a failure against an inode, or a name in it, on its way to the caller.
+    fn noting<T>(
+        &self,
+        caller: Caller,
+        ino: Ino,
+        name: &[u8],
+        call: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        call().inspect_err(|error| self.errors.note(caller.pid, &self.inodes.path(ino, name), error))
+    }
+}

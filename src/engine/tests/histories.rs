@@ -8,7 +8,7 @@ use strum::VariantNames;
 use super::model::{Model, Write, random_column, random_load, random_row};
 use super::{Fixture, Line, configure, lines};
 use crate::model::{
-    Admin, BloomKind, Column, Compaction, Encoding, RowRange, Scan, Scope, Tables, Timestamp,
+    Admin, BloomKind, Column, Compaction, Compression, Encoding, RowRange, Scan, Scope, Tables, Timestamp,
 };
 
 fn random_tuning(random: &mut Rng) -> String {
@@ -16,8 +16,8 @@ fn random_tuning(random: &mut Rng) -> String {
     format!(
         "BLOCKSIZE={} COMPRESSION={} DATA_BLOCK_ENCODING={} BLOOMFILTER={} KEEP_DELETED_CELLS={} BLOCKCACHE={}",
         pick(&["1K", "1K", "64K"]),
-        pick(&["NONE", "GZ"]),
-        pick(&Encoding::VARIANTS[3..4]),
+        pick(&Compression::VARIANTS[..7]),
+        pick(Encoding::VARIANTS),
         pick(BloomKind::VARIANTS),
         pick(&["FALSE", "FALSE", "TRUE"]),
         pick(&["true", "false"]),

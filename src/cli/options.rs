@@ -1,0 +1,84 @@
+//! The options of `-o`, and how the memory budget is shared out.
+
+use std::str::FromStr;
+
+use rustix::process::Resource;
+
+use crate::engine;
+use crate::error::{Error, Result, fail};
+use crate::model::options::parse_size;
+
+const MIN_MEMORY_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Setting {
+    Memory(usize),
+    Spool(u64),
+    AllowOther,
+    ReadOnly,
+}
+
+impl FromStr for Setting {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(match text.split_once('=').unwrap_or((text, "")) {
+            ("memory", size) if parse_size(size)? < MIN_MEMORY_BYTES => {
+                fail!(Invalid, "memory must be at least 16M")
+            }
+            ("memory", size) => Self::Memory(parse_size(size)? as usize),
+            ("spool", size) => Self::Spool(parse_size(size)?),
+            ("allow_other", "") => Self::AllowOther,
+            ("ro", "") => Self::ReadOnly,
+            _ => fail!(Invalid, "the options are memory=SIZE, spool=SIZE, allow_other and ro"),
+        })
+    }
+}
+
+pub struct Options {
+    memory_bytes: usize,
+    pub spool_bytes: u64,
+    pub allow_other: bool,
+    pub read_only: bool,
+}
+
+impl Options {
+    pub fn new(settings: &[Setting]) -> Self {
+        let mut options =
+            Self { memory_bytes: 1 << 30, spool_bytes: 16 << 30, allow_other: false, read_only: false };
+        for &setting in settings {
+            match setting {
+                Setting::Memory(bytes) => options.memory_bytes = bytes,
+                Setting::Spool(bytes) => options.spool_bytes = bytes,
+                Setting::AllowOther => options.allow_other = true,
+                Setting::ReadOnly => options.read_only = true,
+            }
+        }
+        options
+    }
+
+    /// Of sixteen parts of the budget, memstores have five, the block cache five, imports four and inodes one.
+    /// The last is for buffers.
+    fn sixteenths(&self, parts: usize) -> usize {
+        self.memory_bytes / 16 * parts
+    }
+
+    pub fn engine(&self) -> engine::Options {
+        let descriptors = rustix::process::getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+        engine::Options {
+            memstore_bytes: self.sixteenths(5),
+            block_cache_bytes: self.sixteenths(5) as u64,
+            open_files: (descriptors / 4).clamp(4, 4096) as usize,
+            read_only: self.read_only,
+            ..engine::Options::default()
+        }
+    }
+
+    pub fn import_bytes(&self) -> usize {
+        self.sixteenths(4)
+    }
+
+    pub fn inode_bytes(&self) -> usize {
+        self.sixteenths(1)
+    }
+}

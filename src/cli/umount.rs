@@ -1,0 +1,37 @@
+//! `cellfs umount`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::mount::resolve;
+use crate::disk::{Disk, LocalDisk};
+use crate::error::Error;
+use crate::fuse::mounts;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The mount point
+    #[arg(value_name = "MNT")]
+    point: PathBuf,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let point = resolve(&arguments.point)?;
+    let mounted = mounts::list()?.into_iter().rfind(|mounted| mounted.point == point);
+    let mounted = mounted.with_context(|| format!("{} is not a cellfs mount", point.display()))?;
+    let dead = mounted.is_dead();
+    mounts::unmount(&point, dead)?;
+
+    // The kernel does not wait for the daemon, which holds the lock until it has flushed. If the store is
+    // listed again, the lock is its next daemon's.
+    let store = LocalDisk::new(&mounted.store);
+    while !dead
+        && matches!(store.lock(), Err(Error::Busy(_)))
+        && mounts::list()?.iter().all(|other| other.store != mounted.store)
+    {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(())
+}

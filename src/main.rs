@@ -1,0 +1,5 @@
+//! The `cellfs` command.
+
+fn main() -> std::process::ExitCode {
+    cellfs::cli::main()
+}

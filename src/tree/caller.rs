@@ -1,0 +1,45 @@
+//! The process behind a request.
+
+use std::fs::{self, File};
+use std::io::Read;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Caller {
+    /// A thread's id, or 0 from another pid namespace.
+    pub pid: u32,
+    pub uid: u32,
+    /// The same for all threads of a process, in any namespace. Only writes and closes carry it.
+    pub owner: Option<u64>,
+}
+
+/// The kernel's `PF_SIGNALED`.
+const ENDED_BY_SIGNAL: u64 = 0x400;
+
+impl Caller {
+    /// Whether a signal is ending the process, which is waiting for its `close`. One that cannot be seen counts
+    /// as finished.
+    pub(super) fn is_killed(self) -> bool {
+        self.is_exiting() && self.dies_of_signal().unwrap_or(false)
+    }
+
+    /// A process gives up its memory before its files. This must be asked first: `stat` waits for an `exec`,
+    /// which may be waiting for this very close.
+    fn is_exiting(self) -> bool {
+        let mut size = [0; 2];
+        File::open(format!("/proc/{}/statm", self.pid))
+            .and_then(|mut statm| statm.read_exact(&mut size))
+            .is_ok()
+            && size == *b"0 "
+    }
+
+    fn dies_of_signal(self) -> Option<bool> {
+        let stat = fs::read(format!("/proc/{}/stat", self.pid)).ok()?;
+        let after_name = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
+        let field = |number: usize| after_name.split_whitespace().nth(number - 3)?.parse::<u64>().ok();
+        // The flag is also set in the other threads of a process that exits normally. The exit status tells
+        // the two apart, but only the process's user and root can see it.
+        let own_uid = rustix::process::geteuid();
+        let sees_status = own_uid.is_root() || own_uid.as_raw() == self.uid;
+        Some(if sees_status { field(52)? & 0x7f != 0 } else { field(9)? & ENDED_BY_SIGNAL != 0 })
+    }
+}

@@ -1,0 +1,43 @@
+//! `errors`: the reasons that an errno cannot carry.
+
+use std::collections::VecDeque;
+
+use parking_lot::Mutex;
+
+use crate::error::Error;
+use crate::model::text::Printable;
+
+const KEPT_LINES: usize = 1000;
+
+#[derive(Default)]
+pub struct ErrorLog(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    lines: VecDeque<String>,
+    total: u64,
+}
+
+impl ErrorLog {
+    /// Adds one line: time, pid, path and cause, between tabs. Work that nobody asked for has pid 0.
+    pub fn note(&self, pid: u32, path: &[u8], error: &Error) {
+        let cause = error.to_string().replace(char::is_control, " ");
+        let path = Printable(if path.is_empty() { b"." } else { path });
+        log::warn!("{path}: {cause}");
+        let line = format!("{:.3}\t{pid}\t{path}\t{cause}\n", jiff::Timestamp::now());
+        let state = &mut *self.0.lock();
+        if state.lines.len() == KEPT_LINES {
+            state.lines.pop_front();
+        }
+        state.lines.push_back(line);
+        state.total += 1;
+    }
+
+    pub(super) fn text(&self) -> String {
+        self.0.lock().lines.iter().map(String::as_str).collect()
+    }
+
+    pub(super) fn total(&self) -> u64 {
+        self.0.lock().total
+    }
+}

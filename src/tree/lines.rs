@@ -1,0 +1,87 @@
+//! Files that act on each line written to them: `put`, `schema` and the control files.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::Tree;
+use super::pages::Page;
+use super::spool::Spool;
+use super::writing::Sink;
+use crate::error::{Result, fail};
+use crate::model::limits;
+
+/// Checks all the lines in a text, and then acts on them. It is also given the number of the first.
+type Apply = Box<dyn FnMut(&Tree, &[u8], u64) -> Result<()> + Send>;
+
+impl Tree {
+    /// `content` is what the file reads as.
+    pub(super) fn line_file(&self, page: &Page, content: Option<Arc<Spool>>) -> Result<Box<dyn Sink>> {
+        let apply: Apply = match page.clone() {
+            Page::Put(table) => {
+                self.check_table_writable(&table)?;
+                // All that one command writes counts as the table's first write.
+                let adopts_families = self.db.schema(&table)?.families.is_empty();
+                Box::new(move |tree, text, first| tree.put_lines(&table, adopts_families, text, first))
+            }
+            Page::Schema(table) => {
+                self.check_table_writable(&table)?;
+                Box::new(move |tree, text, first| tree.write_schema(&table, text, first))
+            }
+            Page::Control(scope, action) => {
+                Box::new(move |tree, text, _| tree.run_control(&scope, action, text))
+            }
+            _ => fail!(Refused, "this file can only be read"),
+        };
+        Ok(Box::new(LineWriter { apply, content, unfinished: Vec::new(), next_line: 1 }))
+    }
+}
+
+/// The lines of a text with their numbers, each without its line ending.
+pub(super) fn numbered(text: &[u8], first: u64) -> impl Iterator<Item = (u64, &[u8])> {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).filter(|_| first == 1).unwrap_or(text);
+    let text = text.strip_suffix(b"\n").unwrap_or(text);
+    let mut start = 0;
+    let lines = memchr::memchr_iter(b'\n', text).chain([text.len()]).map(move |end| {
+        let line = &text[std::mem::replace(&mut start, end + 1)..end];
+        line.strip_suffix(b"\r").unwrap_or(line)
+    });
+    (first..).zip(lines)
+}
+
+struct LineWriter {
+    apply: Apply,
+    content: Option<Arc<Spool>>,
+    /// A line that a write ended in the middle of.
+    unfinished: Vec<u8>,
+    next_line: u64,
+}
+
+impl Sink for LineWriter {
+    fn write(&mut self, tree: &Tree, _offset: u64, data: &[u8]) -> Result<()> {
+        let (lines, rest) = data.split_at(memchr::memrchr(b'\n', data).map_or(0, |last| last + 1));
+        if !lines.is_empty() {
+            self.unfinished.extend_from_slice(lines);
+            self.commit(tree)?;
+        }
+        limits::check_size("line", self.unfinished.len() + rest.len(), limits::MAX_LINE_BYTES)?;
+        self.unfinished.extend_from_slice(rest);
+        Ok(())
+    }
+
+    fn commit(&mut self, tree: &Tree) -> Result<()> {
+        if !self.unfinished.is_empty() {
+            (self.apply)(tree, &self.unfinished, self.next_line)?;
+            self.next_line += memchr::memchr_iter(b'\n', &self.unfinished).count() as u64;
+            self.unfinished.clear();
+        }
+        Ok(())
+    }
+
+    fn content(&mut self, _tree: &Tree) -> Result<Cow<'_, [u8]>> {
+        Ok(self.content.as_ref().and_then(|spool| spool.in_memory()).unwrap_or_default().into())
+    }
+
+    fn is_pending(&self) -> bool {
+        !self.unfinished.is_empty()
+    }
+}

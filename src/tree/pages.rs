@@ -1,0 +1,205 @@
+//! Files whose text is made when they are looked up: query results, `status`, `schema` and their kin.
+//!
+//! Programs trust a file's size, and the kernel caches its pages by inode. So each text is an [`Edition`] with an
+//! inode of its own, which never changes. It is held for the process that looked it up, so that a `stat` and the
+//! `open` after it agree; another process, or a later `open`, gets a new one. Line and control files are pages
+//! too, since the kernel makes writers of one inode wait for each other.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use super::control::Action;
+use super::inodes::Ino;
+use super::node::Attr;
+use super::spool::{Budget, Spool};
+use super::{Caller, Tree};
+use crate::error::Result;
+use crate::formats::lines::write_raw_cell;
+use crate::model::{Batch, Cursor, Scope, TableName, Timestamp};
+use crate::query::{Format, Output, Query};
+
+const HOLD: Duration = Duration::from_secs(2);
+/// For each process. A walk of the tree opens each page before it goes on to the next.
+const MAX_HELD: usize = 16;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Page {
+    Status,
+    Metrics,
+    Errors,
+    Schema(TableName),
+    Regions(TableName),
+    Put(TableName),
+    Result(TableName, Arc<Query>, Format),
+    /// `import/NAME.failed`.
+    Failure(TableName, Vec<u8>),
+    Control(Arc<Scope>, Action),
+    Region(Arc<Scope>),
+    Memstore(Arc<Scope>),
+    FileCells(Arc<Scope>, Arc<str>),
+    FileProperties(Arc<Scope>, Arc<str>),
+}
+
+#[derive(Debug)]
+pub(super) struct Edition {
+    pub ino: Ino,
+    pub page: Page,
+    pub attr: Attr,
+    /// Lives while it is held or open. The kernel may keep the inode much longer.
+    spool: Weak<Spool>,
+}
+
+impl PartialEq for Edition {
+    fn eq(&self, other: &Self) -> bool {
+        self.ino == other.ino
+    }
+}
+
+#[derive(Clone)]
+struct Held {
+    dir: Ino,
+    edition: Arc<Edition>,
+    spool: Arc<Spool>,
+    since: Instant,
+    /// Its process has opened it or has written something, and is owed fresh text.
+    spent: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Pages {
+    held: Mutex<HashMap<u32, Vec<Held>>>,
+    pub budget: Budget,
+}
+
+impl Pages {
+    /// `None` if the text has expired.
+    pub fn open(&self, caller: Caller, edition: &Edition) -> Option<Arc<Spool>> {
+        let spool = edition.spool.upgrade();
+        self.spend(caller, |held| held.edition.ino == edition.ino);
+        spool
+    }
+
+    /// To be called when a process writes, which it must see in whatever it reads next.
+    pub fn let_go(&self, caller: Caller) {
+        self.spend(caller, |_| true);
+    }
+
+    pub fn expire(&self) {
+        let mut expired = Vec::new();
+        self.held.lock().retain(|_, held| {
+            expired.extend(held.extract_if(.., |held| held.since.elapsed() >= HOLD));
+            !held.is_empty()
+        });
+    }
+
+    fn spend(&self, caller: Caller, chosen: impl Fn(&Held) -> bool) {
+        // Removing a large file takes a while, so that is left until the lock is free.
+        let _large: Vec<Held> = {
+            let mut held = self.held.lock();
+            let Some(held) = held.get_mut(&caller.pid) else { return };
+            held.iter_mut().for_each(|held| held.spent |= chosen(held));
+            held.extract_if(.., |held| held.spent && held.spool.in_memory().is_none()).collect()
+        };
+    }
+
+    fn find(&self, caller: Caller, dir: Ino, page: &Page) -> Option<Held> {
+        self.held
+            .lock()
+            .get(&caller.pid)?
+            .iter()
+            .find(|held| held.dir == dir && held.edition.page == *page)
+            .cloned()
+    }
+
+    fn hold(&self, caller: Caller, new: Held) {
+        let mut held = self.held.lock();
+        let held = held.entry(caller.pid).or_default();
+        held.retain(|old| old.dir != new.dir || old.edition.page != new.edition.page);
+        if held.len() == MAX_HELD {
+            held.remove(0);
+        }
+        held.push(new);
+    }
+}
+
+impl Tree {
+    pub(super) fn edition(&self, caller: Caller, dir: Ino, page: Page) -> Result<Arc<Edition>> {
+        let held = self.pages.find(caller, dir, &page);
+        if let Some(held) = held.as_ref().filter(|held| !held.spent && held.since.elapsed() < HOLD) {
+            return Ok(held.edition.clone());
+        }
+        let spool = Arc::new(self.render(&page)?);
+        // While the text stays the same so does the inode, which editors check before they save.
+        let (edition, spool) = match held
+            .filter(|held| spool.in_memory().is_some() && held.spool.in_memory() == spool.in_memory())
+        {
+            Some(same) => (same.edition, same.spool),
+            None => {
+                let (modified, writable) = match page {
+                    Page::Schema(_) => (Timestamp(self.schema_written.load(Relaxed)), true),
+                    Page::Put(_) | Page::Control(..) => (self.started, true),
+                    _ => (Timestamp::now(), false),
+                };
+                let attr = Attr::file(spool.size(), modified, writable && !self.settings.read_only);
+                (
+                    Arc::new(Edition {
+                        ino: self.inodes.reserve(),
+                        page,
+                        attr,
+                        spool: Arc::downgrade(&spool),
+                    }),
+                    spool,
+                )
+            }
+        };
+        self.pages
+            .hold(caller, Held { dir, edition: edition.clone(), spool, since: Instant::now(), spent: false });
+        Ok(edition)
+    }
+
+    fn render(&self, page: &Page) -> Result<Spool> {
+        let fill = |produce: &mut dyn FnMut(&mut Vec<u8>) -> Result<bool>| {
+            Spool::fill(&self.settings, &self.pages.budget, produce)
+        };
+        let raw_cells = |mut cursor: Box<dyn Cursor>| {
+            let mut batch = Batch::default();
+            fill(&mut |out| {
+                cursor.fill(&mut batch).inspect(|_| batch.cells().for_each(|cell| write_raw_cell(out, cell)))
+            })
+        };
+        let text = match page {
+            Page::Result(table, query, format) => {
+                let mut output = Output::new(self.settled_view(table)?, query, format);
+                return fill(&mut |out| output.next_chunk(out));
+            }
+            Page::Memstore(store) => {
+                self.drafts.await_closed(|cell| Some(&cell.row.table) == store.table.as_ref());
+                return raw_cells(self.db.memstore(store)?);
+            }
+            Page::FileCells(store, name) => return raw_cells(self.db.file_cells(store, name)?),
+            Page::FileProperties(store, name) => self
+                .db
+                .file_properties(store, name)?
+                .iter()
+                .map(|(name, value)| format!("{name} {value}\n"))
+                .collect(),
+            Page::Status => self.status_text(),
+            Page::Metrics => self.metrics_text(),
+            Page::Errors => self.errors.text(),
+            Page::Schema(table) => super::schema::text(&*self.db.schema(table)?),
+            Page::Regions(table) => self.regions_text(table)?,
+            Page::Region(region) => self.region_text(region)?,
+            Page::Put(table) => self.db.schema(table).map(|_| String::new())?,
+            Page::Failure(table, name) => self.failed_imports.text(table, name)?,
+            Page::Control(scope, action) => self.control_text(scope, *action)?,
+        };
+        fill(&mut |out| {
+            out.extend_from_slice(text.as_bytes());
+            Ok(false)
+        })
+    }
+}

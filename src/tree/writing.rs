@@ -1,0 +1,133 @@
+//! What every file that is open for writing has in common: when its content counts.
+//!
+//! Each close of any copy of a descriptor looks alike, and none is marked as the last. So what was written is
+//! stored whenever a process that wrote closes, and dropped if that process was killed. Children that only
+//! inherited the descriptor count for neither.
+
+use std::borrow::Cow;
+
+use super::{Caller, Tree};
+use crate::error::{Error, Result, fail};
+
+/// Where the writes of one open file go.
+pub(super) trait Sink: Send {
+    /// Whatever can fail should fail here, since shells discard the error of `close`.
+    fn write(&mut self, tree: &Tree, offset: u64, data: &[u8]) -> Result<()>;
+
+    /// Stores what has been written so far. More may follow.
+    fn commit(&mut self, tree: &Tree) -> Result<()>;
+
+    /// For `fsync`, which may come in the middle of a line or a record.
+    fn checkpoint(&mut self, _tree: &Tree) -> Result<()> {
+        Ok(())
+    }
+
+    fn truncate(&mut self, _tree: &Tree, _size: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// What a handle that is open both ways reads.
+    fn content(&mut self, _tree: &Tree) -> Result<Cow<'_, [u8]>> {
+        Ok(Cow::default())
+    }
+
+    /// Whether anything would be lost if the handle were abandoned now.
+    fn is_pending(&self) -> bool;
+
+    /// A process that did not write has closed the file.
+    fn closed_unwritten(&mut self, _tree: &Tree) {}
+
+    /// The last descriptor is closed, and nothing has failed.
+    fn finish(&mut self, tree: &Tree) -> Result<()> {
+        self.commit(tree)
+    }
+
+    /// Called once and last: after `finish`, or in its place with the failure that ended the handle.
+    fn end(&mut self, _tree: &Tree, _failure: Option<&Error>) {}
+}
+
+pub(super) struct Writing {
+    /// After one failure nothing more is stored, so a retry cannot leave a gap or apply a line twice.
+    sink: Result<Box<dyn Sink>>,
+    opener: u32,
+    /// The processes that have written since they last closed.
+    writers: Vec<Option<u64>>,
+    ever_written: bool,
+    released: bool,
+}
+
+impl Writing {
+    pub fn new(opener: Caller, sink: Box<dyn Sink>) -> Self {
+        Self { sink: Ok(sink), opener: opener.pid, writers: Vec::new(), ever_written: false, released: false }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.sink.is_err()
+    }
+
+    pub fn write(&mut self, tree: &Tree, caller: Caller, offset: u64, data: &[u8]) -> Result<()> {
+        if !self.writers.contains(&caller.owner) {
+            self.writers.push(caller.owner);
+        }
+        self.ever_written = true;
+        tree.pages.let_go(caller);
+        self.attempt(tree, |sink| sink.write(tree, offset, data))
+    }
+
+    pub fn truncate(&mut self, tree: &Tree, size: u64) -> Result<()> {
+        // The kernel does not say who truncates. An empty file is mostly about to be written, so it waits.
+        if size > 0 || self.ever_written {
+            self.writers.push(None);
+        }
+        self.attempt(tree, |sink| sink.truncate(tree, size))
+    }
+
+    pub fn content(&mut self, tree: &Tree) -> Result<Cow<'_, [u8]>> {
+        self.sink.as_mut().map_err(|failure| failure.clone())?.content(tree)
+    }
+
+    pub fn close(&mut self, tree: &Tree, caller: Caller) -> Result<()> {
+        let wrote =
+            self.writers.extract_if(.., |writer| writer.is_none() || *writer == caller.owner).count() > 0;
+        // One that is killed before its first write has not asked for an empty value.
+        let about_to_write = !self.ever_written && caller.pid == self.opener;
+        if !wrote && self.has_failed() {
+            return Ok(());
+        }
+        self.attempt(tree, |sink| {
+            if (wrote || about_to_write) && sink.is_pending() && caller.is_killed() {
+                fail!(Cancelled, "the writer was killed, so what it had not finished was dropped");
+            }
+            if wrote {
+                return sink.commit(tree);
+            }
+            sink.closed_unwritten(tree);
+            Ok(())
+        })
+    }
+
+    pub fn checkpoint(&mut self, tree: &Tree) -> Result<()> {
+        self.attempt(tree, |sink| sink.checkpoint(tree))
+    }
+
+    pub fn release(&mut self, tree: &Tree) -> Result<()> {
+        if std::mem::replace(&mut self.released, true) || self.has_failed() {
+            return Ok(());
+        }
+        self.attempt(tree, |sink| sink.finish(tree).map(|()| sink.end(tree, None)))
+    }
+
+    fn attempt(&mut self, tree: &Tree, call: impl FnOnce(&mut dyn Sink) -> Result<()>) -> Result<()> {
+        let sink = self.sink.as_mut().map_err(|failure| failure.clone())?;
+        let Err(failure) = call(&mut **sink) else { return Ok(()) };
+        sink.end(tree, Some(&failure));
+        self.sink = Err(failure.clone());
+        Err(failure)
+    }
+}
+
+/// A write to a file that is held in memory, whose size the caller has checked.
+pub(super) fn splice(buffer: &mut Vec<u8>, offset: usize, data: &[u8]) {
+    buffer.resize(buffer.len().max(offset + data.len()), 0);
+    buffer[offset..offset + data.len()].copy_from_slice(data);
+}
