@@ -1,0 +1,23 @@
+//! The `cellfs` binary as people use it: real mounts, driven by real shells, editors and copying tools.
+//!
+//! Each test is a bash script; `fixture.sh` explains their variables and checks.
+
+mod cells;
+mod command;
+mod control;
+mod crashes;
+mod damage;
+mod editors;
+mod first_minute;
+mod fixture;
+mod import;
+mod inspection;
+mod killed_writers;
+mod layers;
+mod moves;
+mod names;
+mod put;
+mod queries;
+mod scale;
+mod tables;
+mod versions;
