@@ -23,5 +23,3 @@ pub use shape::Loaded;
 
 /// The file listed in each import directory.
 pub const README: &str = include_str!("README.txt");
-
-pub const DEFAULT_MEMORY_BYTES: usize = 256 << 20;

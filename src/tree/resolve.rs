@@ -217,8 +217,8 @@ fn child_of_query(
     }
     match query.narrow(name)? {
         Some(narrowed) => Ok(Some(Child::Node(Node::Queries(table.clone(), Arc::new(narrowed), delivery)))),
-        // Shells and editors look for all sorts of hidden files.
-        None if name.starts_with(b".") => Ok(None),
+        // Globs, shells and editors try all sorts of names. Only what looks like a try at a query is a fault.
+        None if !name[1..].iter().any(|byte| b".=".contains(byte)) => Ok(None),
         None => Err(Error::NotFound(
             "this is neither a segment nor a result: the README beside it names them".to_owned(),
         )),

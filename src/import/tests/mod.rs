@@ -27,7 +27,7 @@ impl Fixture {
         let (table, mut schema) = (TableName::parse("t").unwrap(), TableSchema::default());
         families.iter().for_each(|family| _ = schema.family_or_new(family));
         engine.create_table(&table, schema).unwrap();
-        Self { disk, engine, table, memory_bytes: DEFAULT_MEMORY_BYTES }
+        Self { disk, engine, table, memory_bytes: 256 << 20 }
     }
 
     /// `path` is as it would be under `import/`.
