@@ -18,6 +18,7 @@ mod moves;
 mod names;
 mod put;
 mod queries;
+mod races;
 mod scale;
 mod tables;
 mod versions;

@@ -5,5 +5,8 @@
 //! ```
 
 mod checker;
+#[path = "../fixture.rs"]
+mod fixture;
 mod formats;
 mod java;
+mod store;

@@ -133,7 +133,9 @@ fn clear_the_way(store: &Path, point: &Path) -> Result<()> {
             mounts::unmount(point, true)?;
         }
     }
-    ensure!(!point.exists() || point.is_dir(), "cannot mount on {}: not a directory", point.display());
+    for path in [store, point] {
+        ensure!(!path.exists() || path.is_dir(), "{} is not a directory", path.display());
+    }
     Ok(())
 }
 

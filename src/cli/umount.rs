@@ -1,5 +1,6 @@
 //! `cellfs umount`.
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -22,6 +23,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mounted = mounts::list()?.into_iter().rfind(|mounted| mounted.point == point);
     let mounted = mounted.with_context(|| format!("{} is not a cellfs mount", point.display()))?;
     let dead = mounted.is_dead();
+    // The daemon can tell nobody of a failure once it is unmounted.
+    let synced = if dead { Ok(()) } else { File::open(&point).and_then(|root| root.sync_all()) };
     mounts::unmount(&point, dead)?;
 
     // The kernel does not wait for the daemon, which holds the lock until it has flushed. If the store is
@@ -33,5 +36,5 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     {
         std::thread::sleep(Duration::from_millis(2));
     }
-    Ok(())
+    synced.context("the store is unmounted, but its latest writes could not be synced")
 }

@@ -107,6 +107,11 @@ impl Engine {
         RegionInfo { table: table.clone(), rows, id: *last_id, retired: false }
     }
 
+    pub(super) fn note_region_id(&self, id: u64) {
+        let mut last_id = self.last_region_id.lock();
+        *last_id = id.max(*last_id);
+    }
+
     fn check_namespace(&self, name: &str) -> Result<()> {
         if !self.namespaces.read().contains(name) {
             fail!(NotFound, "there is no namespace {name}");

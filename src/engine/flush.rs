@@ -61,7 +61,7 @@ impl Engine {
             self.sync()?;
             self.commit(change)?;
             self.counters.flushes.fetch_add(files as u64, Relaxed);
-            self.trim_log().unwrap_or_else(|error| (self.options.report)(&error));
+            self.trim_log();
         }
         Ok(files)
     }
@@ -84,18 +84,18 @@ impl Engine {
     }
 
     /// Removes the log segments that no memstore needs.
-    pub(super) fn trim_log(&self) -> Result<()> {
-        let Writer { log: Some(log), last_seq, .. } = &mut *self.writer.lock() else { return Ok(()) };
+    pub(super) fn trim_log(&self) {
+        let Writer { log: Some(log), last_seq, .. } = &mut *self.writer.lock() else { return };
+        if self.check_writable().is_err() {
+            return;
+        }
         let states = self.open_tables().into_iter().filter_map(|table| table.state().ok());
         let unflushed =
             states.filter_map(|state| state.regions.iter().map(|region| region.oldest_unflushed_seq()).min());
-        let oldest_needed = unflushed.fold(self.orphaned_seq, SeqId::min);
-        if oldest_needed == SeqId::MAX {
-            self.heed(log.roll(*last_seq))?;
-        }
-        log.trim(oldest_needed)?;
+        let trimmed = log.trim(unflushed.min().unwrap_or(SeqId::MAX), *last_seq);
         self.wal_bytes.store(log.size(), Relaxed);
-        Ok(())
+        // A log that is longer than it need be is no reason to fail a flush or a mount.
+        self.heed(trimmed).unwrap_or_else(|error| (self.options.report)(&error));
     }
 
     /// Whether it is time for a flush in the background.
@@ -108,7 +108,7 @@ impl Engine {
     pub(super) fn make_room(&self) -> Result<()> {
         let is_full = || {
             self.memstore_bytes.load(Relaxed) >= self.options.memstore_bytes
-                || (self.wal_bytes.load(Relaxed) >= self.options.wal_bytes && self.orphaned_seq == SeqId::MAX)
+                || self.wal_bytes.load(Relaxed) >= self.options.wal_bytes
         };
         if is_full() {
             self.counters.stalls.fetch_add(1, Relaxed);
@@ -123,7 +123,7 @@ impl Engine {
         let _choosing = self.choosing_flushes.lock();
         let mut pinned_up_to = None;
         if self.wal_bytes.load(Relaxed) >= self.options.wal_bytes / 4 * 3 {
-            self.trim_log()?;
+            self.trim_log();
             pinned_up_to = self.writer.lock().log.as_ref().and_then(|log| log.oldest_sealed_seq());
         }
         let tables = self.open_tables();

@@ -21,6 +21,7 @@ mod load;
 mod memstore;
 mod open;
 mod region;
+mod replay;
 mod selection;
 mod store;
 mod table;
@@ -38,7 +39,7 @@ use parking_lot::{Mutex, RwLock};
 use crate::disk::{Disk, Scratch};
 use crate::error::{Error, Result, fail};
 use crate::layout::paths;
-use crate::model::{SeqId, TableName, Timestamp};
+use crate::model::{TableName, Timestamp};
 
 pub struct Options {
     pub memstore_bytes: usize,
@@ -90,8 +91,6 @@ pub struct Engine {
     writer: Mutex<write::Writer>,
     /// Every write up to this id is whole in the memstores, and may be read.
     read_point: AtomicU64,
-    /// The oldest logged edit that had no table or region to go to, because that is damaged.
-    orphaned_seq: SeqId,
     memstore_bytes: Arc<AtomicUsize>,
     wal_bytes: AtomicU64,
     counters: inspect::Counters,

@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::files::Files;
 use super::region::Region;
@@ -18,10 +17,6 @@ use crate::error::{Error, Result};
 use crate::layout::{descriptor, paths, root};
 use crate::model::text::Printable;
 use crate::model::{Admin, RegionInfo, RowRange, Scope, SeqId, TableName, Tables, check_namespace_name};
-use crate::wal::{self, Log, RecordRef};
-
-/// Segments are small beside the log's cap, so that trimming can follow flushes closely.
-const SEGMENTS_PER_LOG: u64 = 8;
 
 impl Engine {
     /// An empty directory becomes a new store.
@@ -45,7 +40,7 @@ impl Engine {
             syncing: Default::default(),
             writer: Writer { log: None, last_seq: SeqId(0), record: Default::default() }.into(),
             read_point: Default::default(),
-            orphaned_seq: SeqId::MAX,
+
             memstore_bytes: Default::default(),
             wal_bytes: Default::default(),
             counters: Default::default(),
@@ -55,13 +50,13 @@ impl Engine {
             _store_lock: store_lock,
         };
         engine.read_directories()?;
-        engine.replay_log()?;
+        engine.replay_logs()?;
         let engine = Arc::new(engine);
         if !engine.options.read_only {
             if is_new {
                 engine.initialize()?;
             }
-            engine.trim_log()?;
+            engine.trim_log();
             if engine.options.background {
                 engine.start_workers();
             }
@@ -141,6 +136,7 @@ impl Engine {
         // Where the next region must start, or `None` once one has reached the end.
         let mut next_start = Some(Vec::new());
         for region in found {
+            self.note_region_id(region.info.id);
             let rows = &region.info.rows;
             let Some(start) = next_start.filter(|start| *start <= rows.start && !rows.is_empty()) else {
                 return Err(Error::corrupt(
@@ -162,63 +158,5 @@ impl Engine {
             add_stand_in(&mut regions, RowRange { start, stop: Vec::new() });
         }
         Ok(TableState { name: name.clone(), schema, regions })
-    }
-
-    fn replay_log(&mut self) -> Result<()> {
-        let (dir, mut orphaned_seq) = (Path::new(paths::WALS), SeqId::MAX);
-        let replayed = wal::replay(&*self.disk, dir, |record| {
-            orphaned_seq = orphaned_seq.min(self.replay_record(record)?);
-            Ok(())
-        })?;
-        self.orphaned_seq = orphaned_seq;
-
-        let mut last_seq = replayed.last_seq();
-        for table in self.open_tables() {
-            for region in &table.state()?.regions {
-                last_seq = region
-                    .stores
-                    .iter()
-                    .map(|store| region.flushed_seq(store))
-                    .fold(last_seq.max(region.floor), SeqId::max);
-                let last_id = self.last_region_id.get_mut();
-                *last_id = region.info.id.max(*last_id);
-            }
-        }
-        self.read_point.store(last_seq.0, Relaxed);
-        let writer = self.writer.get_mut();
-        writer.last_seq = last_seq;
-        if !self.options.read_only {
-            writer.log = Some(Log::start(
-                self.disk.clone(),
-                dir,
-                replayed,
-                last_seq,
-                self.options.wal_bytes / SEGMENTS_PER_LOG,
-            )?);
-        }
-        Ok(())
-    }
-
-    /// Returns the id of the first cell whose store is damaged, which the log must then keep; else the highest id.
-    fn replay_record(&self, record: RecordRef<'_>) -> Result<SeqId> {
-        let state = match self.table(&TableName::new(record.namespace, record.table)?) {
-            Err(Error::NotFound(_)) => return Ok(SeqId::MAX),
-            table => table.and_then(|table| table.state()).ok(),
-        };
-        let mut orphaned_seq = SeqId::MAX;
-        for cell in record.cells() {
-            let Some((state, region)) =
-                state.as_ref().and_then(|state| Some((state, state.region_of(cell.key.row()).ok()?)))
-            else {
-                orphaned_seq = orphaned_seq.min(cell.seq);
-                continue;
-            };
-            match state.schema.position(cell.key.family()).map(|position| &region.stores[position]) {
-                Some(store) if cell.seq > region.flushed_seq(store) => store.active.insert(cell),
-                None if cell.seq > region.floor => orphaned_seq = orphaned_seq.min(cell.seq),
-                _ => {}
-            }
-        }
-        Ok(orphaned_seq)
     }
 }

@@ -34,7 +34,7 @@ impl Store {
         self.files.iter().map(|file| file.data_bytes()).sum()
     }
 
-    /// Adds the sources that can bear on `scan`, newest first.
+    /// Adds the sources that can bear on `scan`, newest first. Returns whether any may hold a marker.
     pub fn add_sources(
         &self,
         sources: &mut Vec<StoreSource>,
@@ -42,7 +42,8 @@ impl Store {
         scan: &Scan,
         now: Timestamp,
         read_point: SeqId,
-    ) -> Result<()> {
+    ) -> Result<bool> {
+        let mut has_markers = self.memstores().any(|memstore| memstore.summary().has_markers);
         sources.extend(self.memstores().map(|memstore| StoreSource::Memory(memstore.cursor(read_point))));
         let caching = match family {
             FamilySchema { block_cache: false, .. } => Caching::Never,
@@ -53,9 +54,10 @@ impl Store {
         for file in self.files.iter().rev() {
             if may_bear_on(file, scan, since)? {
                 sources.push(StoreSource::file(file, caching)?);
+                has_markers |= file.reader()?.summary().has_markers;
             }
         }
-        Ok(())
+        Ok(has_markers)
     }
 
     /// No put or marker has a higher timestamp.

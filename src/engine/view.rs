@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::layout::FileKind;
 use crate::model::{
     Batch, Column, Cursor, FamilySchema, RecordedColumns, RowOrder, RowRange, Scan, Selector, SeqId,
-    TableSchema, TableView, Timestamp,
+    TableSchema, TableView, Timestamp, limits,
 };
 use crate::read::Scanner;
 
@@ -53,13 +53,20 @@ impl View {
         region.check_intact()?.reads.fetch_add(1, Relaxed);
         let scan =
             Scan { rows: scan.rows.intersect(&region.info.rows), columns: scan.columns.clone(), ..*scan };
-        let mut sources = Vec::new();
+        let (mut sources, mut has_markers) = (Vec::new(), false);
         for (store, family) in region.stores.iter().zip(&self.state.schema.families) {
             if !matches!(&scan.columns, Selector::One(column) if column.family != family.name.as_bytes()) {
-                store.add_sources(&mut sources, family, &scan, self.now, self.read_point)?;
+                has_markers |= store.add_sources(&mut sources, family, &scan, self.now, self.read_point)?;
             }
         }
-        Scanner::new(sources, self.state.name.row_order(), self.state.schema.clone(), self.now, scan)
+        Scanner::new(
+            sources,
+            has_markers,
+            self.state.name.row_order(),
+            self.state.schema.clone(),
+            self.now,
+            scan,
+        )
     }
 }
 
@@ -69,6 +76,10 @@ impl TableView for View {
     }
 
     fn scan(&self, scan: &Scan) -> Result<Box<dyn Cursor>> {
+        // No stored row is so long, and no key could hold it.
+        if scan.rows.start.len() > usize::from(u16::MAX) {
+            limits::check_row(&scan.rows.start)?;
+        }
         let regions = self.overlapping(&scan.rows);
         Ok(Box::new(TableCursor {
             view: self.clone(),

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use super::Engine;
 use super::edit::Edit;
 use super::view::View;
-use crate::error::{Error, Result};
-use crate::model::{LoadPart, Mutation, SeqId, TableName, TableView, Tables, Timestamp};
+use crate::error::Result;
+use crate::model::{LoadPart, Mutation, Reservation, SeqId, TableName, TableView, Tables, Timestamp};
 use crate::wal::{Log, Record};
 
 /// What one writer at a time may touch.
@@ -40,7 +40,7 @@ impl Tables for Engine {
             let applied = mutations.iter().try_for_each(|&mutation| edit.apply(mutation));
             let outcome = edit.outcome;
             let logged = applied
-                .and_then(|()| if outcome.needs_log { append(log, record, logged_seq) } else { Ok(()) });
+                .and_then(|()| if outcome.needs_log { log.append(record, logged_seq) } else { Ok(()) });
             if let Err(error) = self.heed(logged) {
                 Edit::roll_back(&view, record);
                 return Err(error);
@@ -58,11 +58,12 @@ impl Tables for Engine {
         Ok(outcome.last_put)
     }
 
-    fn reserve(&self, bytes: usize) -> Result<()> {
+    fn reserve(&self, bytes: usize) -> Result<Reservation> {
         self.check_writable()?;
         self.make_room()?;
         let Writer { log, last_seq, .. } = &mut *self.writer.lock();
-        self.heed(log.as_mut().map_or(Ok(()), |log| log.reserve(bytes, *last_seq)))
+        self.check_writable()?;
+        self.heed(log.as_mut().expect("a writable store has a log").reserve(bytes, *last_seq))
     }
 
     fn sync(&self) -> Result<()> {
@@ -79,14 +80,6 @@ impl Tables for Engine {
 
     fn load(&self, table: &TableName, new_families: &[String], parts: Vec<LoadPart<'_>>) -> Result<()> {
         self.bulk_load(&*self.user_table(table)?, new_families, parts)
-    }
-}
-
-fn append(log: &mut Log, record: &mut Record, logged_seq: SeqId) -> Result<()> {
-    match log.reserve(record.size(), logged_seq) {
-        Err(error) if matches!(error, Error::Stopped(_)) || !log.has_room(record.size()) => Err(error),
-        // On a full disk, a write that was promised room gets what is left.
-        _ => log.append(record),
     }
 }
 

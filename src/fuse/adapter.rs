@@ -73,7 +73,6 @@ fn open_flags(opened: Opened) -> FopenFlags {
     let caching = match opened.caching {
         Caching::Shared => FopenFlags::empty(),
         Caching::Direct => FopenFlags::FOPEN_DIRECT_IO,
-        Caching::Stream => FopenFlags::FOPEN_DIRECT_IO | FopenFlags::FOPEN_NONSEEKABLE,
     };
     if opened.writes { caching } else { caching | FopenFlags::FOPEN_NOFLUSH }
 }

@@ -10,6 +10,8 @@ use crate::model::{SeqId, TableName};
 pub const DATA: &str = "data";
 pub const ARCHIVE: &str = "archive";
 pub const WALS: &str = "WALs";
+/// Logged edits of damaged tables and regions.
+pub const ORPHANED_EDITS: &str = "WALs/orphaned";
 /// Files being written, and scratch files. Emptied at every start.
 pub const TMP: &str = ".tmp";
 

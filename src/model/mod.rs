@@ -28,4 +28,4 @@ pub use order::RowOrder;
 pub use region::RegionInfo;
 pub use scan::{RowRange, Scan, Selector};
 pub use schema::{BloomKind, Compression, Durability, Encoding, FamilySchema, KeepDeleted, TableSchema};
-pub use tables::{CellSink, Cursor, LoadPart, RecordedColumns, TableView, Tables, Version};
+pub use tables::{CellSink, Cursor, LoadPart, RecordedColumns, Reservation, TableView, Tables, Version};

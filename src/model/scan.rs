@@ -63,8 +63,9 @@ pub struct Scan {
     pub columns: Selector,
     /// The most versions of each column, newest first.
     pub versions: u32,
-    /// Older versions are left out.
+    /// Versions outside these, both inclusive, are left out.
     pub since: Timestamp,
+    pub until: Timestamp,
     /// The most rows.
     pub limit: Option<u64>,
 }
@@ -74,7 +75,14 @@ impl Scan {
 
     /// The newest version of every column in `rows`.
     pub fn new(rows: RowRange) -> Self {
-        Self { rows, columns: Selector::All, versions: 1, since: Timestamp::EARLIEST, limit: None }
+        Self {
+            rows,
+            columns: Selector::All,
+            versions: 1,
+            since: Timestamp::EARLIEST,
+            until: Timestamp::LATEST,
+            limit: None,
+        }
     }
 
     /// The newest version of one cell.

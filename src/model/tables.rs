@@ -1,6 +1,8 @@
 //! The seam between front ends and whatever holds the data.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Address, Batch, Cell, Column, Mutation, RowRange, Scan, TableName, TableSchema, Timestamp};
 use crate::error::Result;
@@ -14,9 +16,9 @@ pub trait Tables: Send + Sync {
     /// On `Ok` they survive the death of this process.
     fn mutate(&self, table: &TableName, mutations: &[Mutation<'_>]) -> Result<Option<Timestamp>>;
 
-    /// Fails now if a write of this size would fail later for want of room, or because writes have
-    /// stopped. For callers whose later errors reach nobody.
-    fn reserve(&self, bytes: usize) -> Result<()>;
+    /// Sets room aside for a write of this size, or fails now if that would fail later: for want of room, or
+    /// because writes have stopped. For callers whose later errors reach nobody.
+    fn reserve(&self, bytes: usize) -> Result<Reservation>;
 
     /// On `Ok`, every earlier write survives power loss.
     fn sync(&self) -> Result<()>;
@@ -24,6 +26,30 @@ pub trait Tables: Send + Sync {
     /// Runs the parts, each on its own thread, and loads what they put as one durable write, all or
     /// none. No row may occur in two parts. Any of `new_families` that the table lacks are added with it.
     fn load(&self, table: &TableName, new_families: &[String], parts: Vec<LoadPart<'_>>) -> Result<()>;
+}
+
+/// Room that is set aside until this is dropped.
+#[derive(Debug, Default)]
+pub struct Reservation {
+    total: Arc<AtomicUsize>,
+    bytes: usize,
+}
+
+impl Reservation {
+    pub fn new(total: &Arc<AtomicUsize>, bytes: usize) -> Self {
+        total.fetch_add(bytes, Relaxed);
+        Self { total: total.clone(), bytes }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.total.fetch_sub(self.bytes, Relaxed);
+    }
 }
 
 /// Feeds one range of rows to a bulk load.

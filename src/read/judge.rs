@@ -16,7 +16,7 @@ pub enum Rewrite {
 
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
-    Read { versions: u32, since: Timestamp },
+    Read { versions: u32, since: Timestamp, until: Timestamp },
     Rewrite(Rewrite),
 }
 
@@ -63,8 +63,9 @@ impl Retention {
 
 #[derive(Default)]
 struct Tally {
-    /// Versions that are alive.
+    /// Versions that are alive, and those of them that a read has shown.
     alive: u32,
+    shown: u32,
     /// Distinct timestamps of puts, alive or not, and the last of them.
     written: u32,
     last_written: Option<Timestamp>,
@@ -205,8 +206,11 @@ impl Judge {
         let current = retention.is_current(timestamp, tally.alive);
         tally.alive += 1;
         // Only a read may stop at a full column: a rewrite of a part still owes the markers below.
-        if let Purpose::Read { versions, .. } = self.purpose {
-            tally.finished = !current || tally.alive >= versions.min(retention.versions);
+        if let Purpose::Read { versions, until, .. } = self.purpose {
+            let shown = current && timestamp <= until;
+            tally.shown += u32::from(shown);
+            tally.finished = !current || tally.alive >= retention.versions || tally.shown >= versions;
+            return shown;
         }
         current
     }

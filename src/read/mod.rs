@@ -1,7 +1,7 @@
 //! From sorted sources to the cells that count.
 //!
 //! A [`Merge`] interleaves [`Source`]s. The rules for versions, deletes and expiry live in one place,
-//! `judge`, and serve both a [`Scanner`], which answers reads, and [`rewrite`], which feeds flushes and
+//! `judge`, and serve both a [`Scanner`], which answers reads, and [`rewrite()`], which feeds flushes and
 //! compactions.
 
 mod history;

@@ -6,7 +6,8 @@ use super::judge::{Judge, Purpose};
 use super::{Merge, Source};
 use crate::error::Result;
 use crate::model::{
-    Batch, Cell, Column, Key, KeyBuf, RowOrder, RowRange, Scan, Selector, TableSchema, Timestamp,
+    Batch, Cell, Column, FamilySchema, Key, KeyBuf, Kind, RowOrder, RowRange, Scan, Selector, TableSchema,
+    Timestamp,
 };
 
 /// Unwanted cells are stepped over, since they are mostly few. After this many in a run, a seek is cheaper.
@@ -32,19 +33,23 @@ enum Next {
 }
 
 impl<S: Source> Scanner<S> {
+    /// `has_markers` says whether any source may hold a delete marker.
     pub fn new(
         sources: Vec<S>,
+        has_markers: bool,
         order: RowOrder,
         schema: Arc<TableSchema>,
         now: Timestamp,
         scan: Scan,
     ) -> Result<Self> {
-        // A range is one of bytes, whose rows are scattered in meta's order.
-        let seekable = order == RowOrder::Plain || scan.rows.as_single().is_some();
-        let start = KeyBuf::first_on_row(if seekable { &scan.rows.start } else { b"" });
+        let start = first_key(&scan, order, &schema, has_markers);
         Ok(Self {
             merge: Merge::new(order, sources, start.as_key())?,
-            judge: Judge::new(schema, now, Purpose::Read { versions: scan.versions, since: scan.since }),
+            judge: Judge::new(
+                schema,
+                now,
+                Purpose::Read { versions: scan.versions, since: scan.since, until: scan.until },
+            ),
             rows: scan.rows,
             columns: scan.columns,
             rows_left: scan.limit.unwrap_or(u64::MAX),
@@ -127,6 +132,29 @@ impl<S: Source> Scanner<S> {
             _ => KeyBuf::first_on_column(key.row(), key.family(), &[key.qualifier(), b"\0"].concat()),
         };
         self.merge.skip_to(target.as_key())
+    }
+}
+
+/// No cell before this key bears on the scan.
+fn first_key(scan: &Scan, order: RowOrder, schema: &TableSchema, has_markers: bool) -> KeyBuf {
+    match (scan.rows.as_single(), &scan.columns) {
+        (Some(row), Selector::One(Column { family, qualifier })) if !has_markers => {
+            // Newer versions matter only where they can push an older one out.
+            let options = schema.position(family).map(|position| &schema.families[position]);
+            let keeps_all = options.is_some_and(|options| {
+                options.versions == FamilySchema::UNLIMITED && options.min_versions == 0
+            });
+            KeyBuf::new(
+                row,
+                family,
+                qualifier,
+                if keeps_all { scan.until } else { Timestamp::LATEST },
+                Kind::Search,
+            )
+        }
+        // A range is one of bytes, whose rows are scattered in meta's order.
+        (None, _) if order == RowOrder::Meta => KeyBuf::first_on_row(b""),
+        _ => KeyBuf::first_on_row(&scan.rows.start),
     }
 }
 

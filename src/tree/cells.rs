@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::Instant;
 
 use super::drafts::DraftId;
-use super::files::Access;
+use super::files::{Access, Handle, HandleId};
 use super::inodes::Ino;
 use super::names;
 use super::node::{Attr, CellId, Node};
@@ -12,24 +12,19 @@ use super::resolve::Child;
 use super::writing::{Sink, splice};
 use super::{Caller, Tree};
 use crate::error::{Error, Result, fail};
-use crate::model::{Column, Mutation, Scan, TableName, Timestamp, Version, When, limits};
+use crate::model::{Column, Mutation, Reservation, Scan, TableName, Timestamp, Version, When, limits};
 
-/// What a put needs in the log besides its value: at most a key and some framing.
-const PUT_OVERHEAD_BYTES: usize = limits::MAX_ROW_BYTES + limits::MAX_QUALIFIER_BYTES + 1024;
+/// What a put needs in the log besides its row, qualifier and value: names, lengths and checksums.
+const PUT_OVERHEAD_BYTES: usize = 4096;
 
 impl Tree {
     /// The newest version, or the one at a timestamp.
     pub(super) fn stored(&self, cell: &CellId, at: Option<Timestamp>) -> Result<Option<Version>> {
         let view = self.db.view(&cell.row.table)?;
-        let Some(at) = at else { return view.get(cell.address()) };
-        let mut found = None;
-        let scan =
-            Scan { since: at, ..Scan::cell(&cell.row.key, Column::clone(&cell.column)).all_versions() };
-        view.visit(&scan, &mut |version| {
-            if version.key.timestamp() == at {
-                found = Some(version.into());
-            }
-        })?;
+        let (since, until) = at.map_or((Timestamp::EARLIEST, Timestamp::LATEST), |at| (at, at));
+        let (scan, mut found) =
+            (Scan { since, until, ..Scan::cell(&cell.row.key, Column::clone(&cell.column)) }, None);
+        view.visit(&scan, &mut |version| found = Some(version.into()))?;
         Ok(found)
     }
 
@@ -64,16 +59,20 @@ impl Tree {
 
     pub(super) fn read_cell(
         &self,
+        caller: Caller,
         ino: Ino,
         cell: &CellId,
         at: Option<Timestamp>,
-    ) -> Result<Option<Vec<u8>>> {
+    ) -> Result<Option<HandleId>> {
         let Some(version) = self.visible(cell, at)? else { return Ok(None) };
-        // Expiry takes no lease back, and the reader is about to ask for the size.
-        if self.inodes.report(ino, self.attr_of(cell, &version)) {
+        let attr = self.attr_of(cell, &version);
+        let handle = self.add_handle(ino, Handle::Value(version.value));
+        self.fresh_reads.add(handle, ino, caller, attr);
+        // The reader is about to ask for the size, and the kernel must not answer with another value's.
+        if self.inodes.report(ino, attr) {
             self.forget_attributes([ino]);
         }
-        Ok(Some(version.value))
+        Ok(Some(handle))
     }
 
     pub(super) fn open_cell(
@@ -127,7 +126,7 @@ impl Tree {
         }
         self.drafts
             .retarget(|of_draft, draft_at| of_draft == cell && (at.is_none() || draft_at == at), |_| None);
-        self.moved_away.take(cell);
+        self.moved_away.forget(|row| *row == cell.row);
         if self.stored(cell, at)?.is_some() {
             let delete = match at {
                 Some(timestamp) => Mutation::DeleteVersion { cell: cell.address(), timestamp },
@@ -156,7 +155,7 @@ impl Tree {
         if adopts_family {
             self.adopt_families(table, &[&cell.column.family])?;
         }
-        let history = self.moved_away.take(cell);
+        let history = self.moved_away.inherit(cell);
         let restore = |version| {
             let Version { timestamp, value }: &Version = version;
             Mutation::Put { cell: cell.address(), when: When::At(*timestamp), value }
@@ -188,14 +187,26 @@ impl Tree {
         current: Option<Version>,
     ) -> Result<Box<dyn Sink>> {
         let adopts_family = self.admit_family(&cell.row.table, &cell.column.family)?;
-        self.db.reserve(PUT_OVERHEAD_BYTES)?;
+        let key_bytes = PUT_OVERHEAD_BYTES + cell.row.key.len() + cell.column.qualifier.len();
+        let room = self.db.reserve(key_bytes + PUT_OVERHEAD_BYTES)?;
         let (is_new, opened_at) = (current.is_none(), current.as_ref().map(|current| current.timestamp));
         let value = current.filter(|_| !access.truncate).map(|current| current.value).unwrap_or_default();
         let state = if is_new || access.truncate { State::Emptied } else { State::Stored };
         let id =
             self.drafts.add(cell.clone(), at, caller.pid, (state == State::Emptied).then_some(0), is_new);
-        self.pages.let_go(caller);
-        Ok(Box::new(CellWriter { id, access, at, adopts_family, value, state, opened_at, stored_at: None }))
+
+        Ok(Box::new(CellWriter {
+            id,
+            access,
+            at,
+            adopts_family,
+            value,
+            state,
+            opened_at,
+            stored_at: None,
+            key_bytes,
+            room,
+        }))
     }
 }
 
@@ -204,6 +215,8 @@ enum State {
     Stored,
     /// Created or truncated, and no more: `echo a > cell` closes once before it writes.
     Emptied,
+    /// Emptied, and then closed by a process that was killed.
+    Abandoned,
     Written,
 }
 
@@ -218,6 +231,9 @@ struct CellWriter {
     /// The version that was there when it was opened, and the one that it has stored.
     opened_at: Option<Timestamp>,
     stored_at: Option<Timestamp>,
+    key_bytes: usize,
+    /// In the log, for the value as it is now.
+    room: Reservation,
 }
 
 impl CellWriter {
@@ -246,13 +262,18 @@ impl CellWriter {
             (draft.is_new, draft.closed_empty) = (false, None);
             draft.unsaved_size = None;
         });
+        // Room that has been used cannot serve a second commit.
+        self.room = Reservation::default();
         Ok(())
     }
 
     /// Claims room for a value of `size`, so that storing it will not fail.
     fn resize(&mut self, tree: &Tree, size: u64) -> Result<()> {
         limits::check_value_size(size as usize)?;
-        tree.db.reserve(size as usize + PUT_OVERHEAD_BYTES)?;
+        if self.room.bytes() < self.key_bytes + size as usize {
+            self.room = Reservation::default();
+            self.room = tree.db.reserve(self.key_bytes + size as usize)?;
+        }
         self.value.resize(size as usize, 0);
         tree.drafts.update(self.id, |draft| (draft.unsaved_size, draft.closed_empty) = (Some(size), None));
         Ok(())
@@ -261,7 +282,7 @@ impl CellWriter {
 
 impl Sink for CellWriter {
     fn write(&mut self, tree: &Tree, offset: u64, data: &[u8]) -> Result<()> {
-        let replaces = self.state == State::Written || (self.state == State::Emptied && self.access.truncate);
+        let replaces = self.state == State::Written || (self.state != State::Stored && self.access.truncate);
         if self.appends_in_place() && !replaces {
             return self.store(tree, Some(data));
         }
@@ -278,7 +299,7 @@ impl Sink for CellWriter {
     }
 
     fn checkpoint(&mut self, tree: &Tree) -> Result<()> {
-        self.finish(tree)
+        if self.state == State::Abandoned { Ok(()) } else { self.finish(tree) }
     }
 
     fn truncate(&mut self, tree: &Tree, size: u64) -> Result<()> {
@@ -300,13 +321,20 @@ impl Sink for CellWriter {
         self.state != State::Stored || (self.appends_in_place() && self.stored_at.is_some())
     }
 
-    fn closed_unwritten(&mut self, tree: &Tree) {
+    fn closed_unwritten(&mut self, tree: &Tree, closer: Caller) {
         if self.state == State::Emptied {
+            // One that is killed before its first write has not asked for an empty value.
+            if closer.is_killed() {
+                self.state = State::Abandoned;
+            }
             tree.drafts.update(self.id, |draft| draft.closed_empty = Some(Instant::now()));
         }
     }
 
     fn finish(&mut self, tree: &Tree) -> Result<()> {
+        if self.state == State::Abandoned {
+            fail!(Cancelled, "the writer was killed before it wrote, so the cell was left as it was");
+        }
         // The cell was emptied when it was opened, so whatever was written since then comes after that.
         if let Some(cell) = self.cell(tree).filter(|_| self.state == State::Emptied)
             && tree.stored(&cell, self.at)?.map(|stored| stored.timestamp) == self.opened_at

@@ -72,6 +72,7 @@ impl Tree {
         self.empty_rows.clear(table);
         self.drafts.retarget(|cell, _| cell.row.table == *table, |_| None);
         self.temp_files.clear(table);
+        self.moved_away.forget(|row| row.table == *table);
         self.failed_imports.clear_all(table);
         self.table_changed(table);
     }

@@ -48,8 +48,6 @@ pub enum Caching {
     Shared,
     /// Each handle has content of its own.
     Direct,
-    /// As `Direct`, and can only be read in order.
-    Stream,
 }
 
 pub(super) enum Handle {
@@ -70,12 +68,7 @@ impl Tree {
                 let sink = absent_if_missing(self.sink(caller, ino, &node, access))?.flatten();
                 return Ok(sink.map(|sink| self.add_writer(caller, ino, sink)));
             }
-            let reader = absent_if_missing(self.reader(caller, ino, &node))?.flatten();
-            Ok(reader.map(|(handle, caching)| Opened {
-                handle: self.add_handle(ino, handle),
-                caching,
-                writes: false,
-            }))
+            absent_if_missing(self.reader(caller, ino, &node)).map(Option::flatten)
         })
     }
 
@@ -120,7 +113,10 @@ impl Tree {
     ) -> Result<()> {
         self.noting(caller, ino, b"", || {
             match &*self.handle(handle)? {
-                Handle::Value(value) => reply(window(value, offset, size)),
+                Handle::Value(value) => {
+                    self.fresh_reads.remove(handle);
+                    reply(window(value, offset, size));
+                }
                 Handle::Spool(spool) => spool.read(offset, size, reply)?,
                 Handle::Disk(file) => reply(&read_window(&**file, offset, size)?),
                 Handle::Stream(stream) => reply(stream.lock().read(offset, size)?),
@@ -153,6 +149,7 @@ impl Tree {
     /// The last descriptor is gone. Its `close` has returned already, so an error reaches only `errors`.
     pub fn release(&self, caller: Caller, ino: Ino, handle: HandleId) {
         _ = self.with_writing(caller, ino, handle, |writing| writing.release(self));
+        self.fresh_reads.remove(handle);
         if self.handles.remove(&handle).is_some() {
             self.inodes.closed(ino);
         }
@@ -206,7 +203,8 @@ impl Tree {
     }
 
     fn add_writer(&self, caller: Caller, ino: Ino, sink: Box<dyn Sink>) -> Opened {
-        let handle = self.add_handle(ino, Handle::Writing(Mutex::new(Writing::new(caller, sink))));
+        self.pages.let_go(caller);
+        let handle = self.add_handle(ino, Handle::Writing(Mutex::new(Writing::new(sink))));
         Opened { handle, caching: Caching::Direct, writes: true }
     }
 
@@ -224,10 +222,13 @@ impl Tree {
         if writing.has_failed() { call(writing) } else { self.noting(caller, ino, b"", || call(writing)) }
     }
 
-    fn reader(&self, caller: Caller, ino: Ino, node: &Node) -> Result<Option<(Handle, Caching)>> {
-        Ok(match node {
+    fn reader(&self, caller: Caller, ino: Ino, node: &Node) -> Result<Option<Opened>> {
+        let opened = |handle, caching| Opened { handle, caching, writes: false };
+        let reader = match node {
             Node::Cell(cell, at) => {
-                self.read_cell(ino, cell, *at)?.map(|value| (Handle::Value(value), Caching::Direct))
+                return Ok(self
+                    .read_cell(caller, ino, cell, *at)?
+                    .map(|handle| opened(handle, Caching::Direct)));
             }
             Node::Temp(file) => Some((Handle::Value(file.content()), Caching::Direct)),
             Node::Fixed(text) => Some((Handle::Value(text.as_bytes().to_vec()), Caching::Shared)),
@@ -238,11 +239,13 @@ impl Tree {
                 Some((Handle::Disk(paths::open_live_or_archived(&*self.disk, path)?), Caching::Shared))
             }
             Node::Stream(table, query, format) => {
-                let output = Output::new(self.settled_view(table)?, query, format);
-                Some((Handle::Stream(Box::new(Mutex::new(Stream::new(output)))), Caching::Stream))
+                let (view, query, format) = (self.settled_view(table)?, query.clone(), *format);
+                let stream = Stream::new(move || Output::new(view.clone(), &query, &format));
+                Some((Handle::Stream(Box::new(Mutex::new(stream))), Caching::Direct))
             }
             _ => None,
-        })
+        };
+        Ok(reader.map(|(handle, caching)| opened(self.add_handle(ino, handle), caching)))
     }
 
     fn sink(&self, caller: Caller, ino: Ino, node: &Node, access: Access) -> Result<Option<Box<dyn Sink>>> {

@@ -13,6 +13,7 @@ mod drafts;
 mod entries;
 mod errors;
 mod files;
+mod fresh_reads;
 mod imports;
 mod inodes;
 mod leases;
@@ -90,6 +91,7 @@ pub struct Tree {
     aliases: names::Aliases,
     empty_rows: rows::EmptyRows,
     drafts: drafts::Drafts,
+    fresh_reads: fresh_reads::FreshReads,
     temp_files: temp::TempFiles,
     moved_away: moves::MovedAway,
     pages: pages::Pages,
@@ -106,6 +108,7 @@ impl Tree {
     ) -> Self {
         let started = Timestamp::now();
         Self {
+            aliases: names::Aliases::new(settings.inode_bytes),
             db,
             disk,
             settings,
@@ -117,9 +120,10 @@ impl Tree {
             leases: Default::default(),
             handles: Default::default(),
             next_handle: Default::default(),
-            aliases: Default::default(),
+
             empty_rows: Default::default(),
             drafts: Default::default(),
+            fresh_reads: Default::default(),
             temp_files: Default::default(),
             moved_away: Default::default(),
             pages: Default::default(),
@@ -141,6 +145,7 @@ impl Tree {
         self.leases.expire();
         self.pages.expire();
         self.moved_away.expire();
+        self.check_empty_rows();
         if let Some(kernel) = self.kernel.get() {
             kernel.shed(&self.inodes.surplus(self.settings.inode_bytes));
         }

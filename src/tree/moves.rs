@@ -1,7 +1,9 @@
 //! `rename`: of rows, of cells, and of the files that editors save through.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::files::Access;
@@ -11,25 +13,66 @@ use super::resolve::Child;
 use super::temp::{TempFile, is_temporary};
 use super::{Caller, Tree};
 use crate::error::{Error, Result, fail};
-use crate::model::{Column, Mutation, Scan, Version, When};
+use crate::model::{Column, Mutation, Scan, Timestamp, Version, When};
 
 /// How soon after a rename a write to the old name counts as an editor's save.
 const SAVE_WINDOW: Duration = Duration::from_secs(2);
 const MAX_REMEMBERED_BYTES: usize = 256 << 20;
 
-/// The versions of cells that have just been renamed within their row. `sed -i.bak` moves a cell aside and then
-/// writes a new one, which should go on with the old one's history.
+/// Cells that have just been renamed within their row. `sed -i.bak` moves a cell aside and then writes a new one,
+/// which should go on with the old one's history.
 #[derive(Default)]
-pub(super) struct MovedAway(Mutex<foldhash::HashMap<CellId, (Instant, Vec<Version>)>>);
+pub(super) struct MovedAway(Mutex<HashMap<RowId, HashMap<Arc<Column>, Moved>>>);
+
+struct Moved {
+    when: Instant,
+    newest: Timestamp,
+    /// Empty once a new cell has taken them over.
+    versions: Vec<Version>,
+}
 
 impl MovedAway {
-    pub fn take(&self, cell: &CellId) -> Vec<Version> {
-        let moved = self.0.lock().remove(cell).filter(|(when, _)| when.elapsed() < SAVE_WINDOW);
-        moved.map(|(_, versions)| versions).unwrap_or_default()
+    /// The history for a new cell of this name.
+    pub fn inherit(&self, cell: &CellId) -> Vec<Version> {
+        self.recent(cell, |moved| std::mem::take(&mut moved.versions)).unwrap_or_default()
+    }
+
+    pub fn forget(&self, rows: impl Fn(&RowId) -> bool) {
+        self.0.lock().retain(|row, _| !rows(row));
     }
 
     pub fn expire(&self) {
-        self.0.lock().retain(|_, (when, _)| when.elapsed() < SAVE_WINDOW);
+        self.0.lock().retain(|_, cells| {
+            cells.retain(|_, moved| moved.when.elapsed() < SAVE_WINDOW);
+            !cells.is_empty()
+        });
+    }
+
+    /// The newest of the versions that the cell has just inherited.
+    fn inherited_until(&self, cell: &CellId) -> Option<Timestamp> {
+        self.recent(cell, |moved| moved.versions.is_empty().then_some(moved.newest)).flatten()
+    }
+
+    fn note(&self, cell: &CellId, versions: Vec<Version>) {
+        let mut rows = self.0.lock();
+        match versions.first().map(|version| version.timestamp) {
+            Some(newest) => {
+                _ = rows
+                    .entry(cell.row.clone())
+                    .or_default()
+                    .insert(cell.column.clone(), Moved { when: Instant::now(), newest, versions })
+            }
+            None => _ = rows.get_mut(&cell.row).map(|cells| cells.remove(&cell.column)),
+        }
+    }
+
+    fn recent<T>(&self, cell: &CellId, read: impl FnOnce(&mut Moved) -> T) -> Option<T> {
+        self.0
+            .lock()
+            .get_mut(&cell.row)?
+            .get_mut(&cell.column)
+            .filter(|moved| moved.when.elapsed() < SAVE_WINDOW)
+            .map(read)
     }
 }
 
@@ -87,9 +130,11 @@ impl Tree {
         }
         self.drafts.await_closed(|cell| cell.row == *from);
         self.check_row_is_empty(&to)?;
-        self.keeping_row(&to, || {
-            self.db.mutate(&from.table, &[Mutation::MoveRow { from: &from.key, to: &to.key }])
-        })?;
+        self.db.mutate(&from.table, &[Mutation::MoveRow { from: &from.key, to: &to.key }])?;
+        if !self.has_cells(&to)? {
+            self.empty_rows.insert(&to);
+        }
+        self.moved_away.forget(|row| row == from || *row == to);
         self.empty_rows.remove(&from.table, [&*from.key]);
         self.drafts
             .retarget(|cell, _| cell.row == *from, |cell| Some(CellId { row: to.clone(), ..cell.clone() }));
@@ -116,16 +161,27 @@ impl Tree {
                 history.extend((bytes <= MAX_REMEMBERED_BYTES).then(|| Version::from(version)));
             },
         )?;
+        // A name that is written and renamed again and again is a staging post, and no editor's file. Each target
+        // gets what was written for it alone.
+        let is_backup = from.row == to.row && to.column.name().starts_with(&from.column.name());
+        let inherited = self
+            .moved_away
+            .inherited_until(from)
+            .filter(|&until| !is_backup && history.iter().any(|own| own.timestamp > until));
+        history.retain(|version| Some(version.timestamp) > inherited);
         // A cell that is only a draft so far has nothing stored to move.
         if !history.is_empty() {
-            let mutation = Mutation::MoveCell { from: from.address(), to: to.address() };
-            self.keeping_row(&from.row, || self.db.mutate(table, &[mutation]))?;
+            let disown =
+                inherited.map(|until| Mutation::DeleteColumn { cell: from.address(), until: Some(until) });
+            let mutations: Vec<_> = disown
+                .into_iter()
+                .chain([Mutation::MoveCell { from: from.address(), to: to.address() }])
+                .collect();
+            self.keeping_row(&from.row, || self.db.mutate(table, &mutations))?;
             self.rows_written(table, [&*to.row.key]);
         }
-        self.moved_away.take(to);
-        if from.row == to.row {
-            self.moved_away.0.lock().insert(from.clone(), (Instant::now(), history));
-        }
+        self.moved_away.note(to, Vec::new());
+        self.moved_away.note(from, if from.row == to.row { history } else { Vec::new() });
         self.drafts.retarget(|cell, _| cell == to, |_| None);
         self.drafts.retarget(|cell, _| cell == from, |_| Some(to.clone()));
         self.rows_changed(table, [&*from.row.key]);

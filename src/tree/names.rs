@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use md5::{Digest, Md5};
 use percent_encoding::{percent_decode, percent_encode_byte};
+use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
 const MAX_NAME_BYTES: usize = 255;
@@ -62,15 +63,22 @@ fn escape(name: &mut Vec<u8>, bytes: &[u8]) {
 
 /// Short names for long keys. An alias depends on its key alone, so it can always be found again by a search
 /// among the keys that start alike. Those that were listed lately need no search.
-pub(super) struct Aliases(Cache<Vec<u8>, Arc<[u8]>>);
+pub(super) struct Aliases(Cache<Vec<u8>, Arc<[u8]>, BySize>);
 
-impl Default for Aliases {
-    fn default() -> Self {
-        Self(Cache::new(1024))
+#[derive(Clone)]
+struct BySize;
+
+impl Weighter<Vec<u8>, Arc<[u8]>> for BySize {
+    fn weight(&self, alias: &Vec<u8>, key: &Arc<[u8]>) -> u64 {
+        (alias.len() + key.len() + 100) as u64
     }
 }
 
 impl Aliases {
+    pub fn new(bytes: usize) -> Self {
+        Self(Cache::with_weighter(1024, bytes as u64, BySize))
+    }
+
     pub fn listed_name(&self, key: &[u8]) -> Vec<u8> {
         let name = encode(key);
         if name.len() <= MAX_NAME_BYTES {
@@ -126,7 +134,7 @@ mod tests {
 
     #[test]
     fn every_key_has_a_short_name_that_leads_back_to_it() {
-        let (mut random, aliases) = (fastrand::Rng::with_seed(1), Aliases::default());
+        let (mut random, aliases) = (fastrand::Rng::with_seed(1), Aliases::new(64 << 20));
         let pieces: [&[u8]; 10] =
             [b"%", b"2", b"F", b"/", b".", b"~", b"@", b"\xff", "北".as_bytes(), "🦀".as_bytes()];
         for _ in 0..5000 {

@@ -5,6 +5,7 @@
 //! `open` after it agree; another process, or a later `open`, gets a new one. Line and control files are pages
 //! too, since the kernel makes writers of one inode wait for each other.
 
+use std::cell::LazyCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
@@ -79,13 +80,26 @@ impl Pages {
     /// `None` if the text has expired.
     pub fn open(&self, caller: Caller, edition: &Edition) -> Option<Arc<Spool>> {
         let spool = edition.spool.upgrade();
-        self.spend(caller, |held| held.edition.ino == edition.ino);
+        self.spend(caller.pid, |held| held.edition.ino == edition.ino);
         spool
     }
 
-    /// To be called when a process writes, which it must see in whatever it reads next.
-    pub fn let_go(&self, caller: Caller) {
-        self.spend(caller, |_| true);
+    /// To be called when a process writes. It must see that in whatever it reads next, from any thread, and so must
+    /// the shell that ran it.
+    pub fn let_go(&self, writer: Caller) {
+        let waiting = |(&pid, held): (&u32, &Vec<Held>)| held.iter().any(|held| !held.spent).then_some(pid);
+        let holders: Vec<u32> = self.held.lock().iter().filter_map(waiting).collect();
+        let lineage = LazyCell::new(|| writer.lineage().collect::<Vec<_>>());
+        for pid in holders {
+            // Most are left by an `ls -l` that has ended.
+            let has_ended = !Caller { pid, ..writer }.is_running();
+            if has_ended
+                || (pid != 0 && lineage.iter().any(|kin| kin.is_same_process(pid)))
+                || pid == writer.pid
+            {
+                self.spend(pid, |_| true);
+            }
+        }
     }
 
     pub fn expire(&self) {
@@ -96,11 +110,11 @@ impl Pages {
         });
     }
 
-    fn spend(&self, caller: Caller, chosen: impl Fn(&Held) -> bool) {
+    fn spend(&self, pid: u32, chosen: impl Fn(&Held) -> bool) {
         // Removing a large file takes a while, so that is left until the lock is free.
         let _large: Vec<Held> = {
             let mut held = self.held.lock();
-            let Some(held) = held.get_mut(&caller.pid) else { return };
+            let Some(held) = held.get_mut(&pid) else { return };
             held.iter_mut().for_each(|held| held.spent |= chosen(held));
             held.extract_if(.., |held| held.spent && held.spool.in_memory().is_none()).collect()
         };

@@ -32,7 +32,7 @@ impl Tree {
         });
 
         // On a full disk, what room is left belongs to the cells that have been promised it.
-        self.db.reserve(text.len())?;
+        self.db.reserve(0)?;
         self.db.mutate(table, &puts.iter().map(mutation).collect::<Vec<_>>())?;
         self.rows_written(table, puts.chunk_by(|a, b| a.row == b.row).map(|same_row| &*same_row[0].row));
         Ok(())

@@ -80,7 +80,7 @@ impl Tree {
                     .map(|last| (Attr { linked, ..last }, Duration::ZERO)));
             };
             self.inodes.report(ino, attr);
-            Ok(Some((attr, self.attr_ttl(epoch, ino, &node))))
+            Ok(Some((self.fresh_reads.attr_for(caller, ino, attr), self.attr_ttl(epoch, ino, &node, attr))))
         })
     }
 
@@ -91,14 +91,18 @@ impl Tree {
             _ => FILE_NAME_TTL,
         };
         let ino = self.inodes.remember(parent, name, node.clone(), attr);
-        Entry { ino, attr, name_ttl, attr_ttl: self.attr_ttl(epoch, ino, &node) }
+        Entry { ino, attr, name_ttl, attr_ttl: self.attr_ttl(epoch, ino, &node, attr) }
     }
 
-    fn attr_ttl(&self, epoch: u64, ino: Ino, node: &Node) -> Duration {
+    fn attr_ttl(&self, epoch: u64, ino: Ino, node: &Node, attr: Attr) -> Duration {
         match node {
             Node::Data | Node::Root | Node::Fixed(_) | Node::Page(_) => NAME_TTL,
-            // Its writer and everyone else are told different sizes.
-            Node::Cell(cell, at) if self.drafts.any_for(cell, *at) => Duration::ZERO,
+            // Its writer, or a reader of an older value, is told another size than everyone else.
+            Node::Cell(cell, at)
+                if self.drafts.any_for(cell, *at) || self.fresh_reads.disagree(ino, attr) =>
+            {
+                Duration::ZERO
+            }
             _ => self.leases.grant(epoch, ino, node),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::Tree;
@@ -11,18 +11,22 @@ use super::listing::{Name, Scanned};
 use super::names::{self, Aliases};
 use super::node::{CellId, Node, RowId};
 use crate::error::{Result, fail};
-use crate::model::{Address, Cell, Column, RowRange, Scan, TableName, TableView, limits};
+use crate::model::{Address, Batch, Cell, Column, RowRange, Scan, TableName, TableView, limits};
 
 const MAX_EMPTY_ROWS: usize = 1 << 20;
 
 /// A store has no empty rows, but `mkdir` comes before the first write and `rmdir` after the last `rm`.
 #[derive(Default)]
-pub(super) struct EmptyRows(Mutex<HashMap<TableName, BTreeSet<Arc<[u8]>>>>);
+pub(super) struct EmptyRows {
+    rows: Mutex<HashMap<TableName, BTreeSet<Arc<[u8]>>>>,
+    /// Those that may have cells after all.
+    unchecked: Mutex<HashSet<RowId>>,
+}
 
 impl EmptyRows {
     /// False if the table has too many.
     pub fn insert(&self, row: &RowId) -> bool {
-        let mut tables = self.0.lock();
+        let mut tables = self.rows.lock();
         let rows = tables.entry(row.table.clone()).or_default();
         let has_room = rows.len() < MAX_EMPTY_ROWS;
         rows.extend(has_room.then(|| row.key.clone()));
@@ -30,21 +34,21 @@ impl EmptyRows {
     }
 
     pub fn remove<'a>(&self, table: &TableName, keys: impl IntoIterator<Item = &'a [u8]>) {
-        if let Some(rows) = self.0.lock().get_mut(table).filter(|rows| !rows.is_empty()) {
+        if let Some(rows) = self.rows.lock().get_mut(table).filter(|rows| !rows.is_empty()) {
             keys.into_iter().for_each(|key| _ = rows.remove(key));
         }
     }
 
     pub fn clear(&self, table: &TableName) {
-        self.0.lock().remove(table);
+        self.rows.lock().remove(table);
     }
 
     fn contains(&self, row: &RowId) -> bool {
-        self.0.lock().get(&row.table).is_some_and(|rows| rows.contains(&row.key))
+        self.rows.lock().get(&row.table).is_some_and(|rows| rows.contains(&row.key))
     }
 
     fn keys(&self, table: &TableName) -> Vec<Arc<[u8]>> {
-        self.0.lock().get(table).into_iter().flatten().cloned().collect()
+        self.rows.lock().get(table).into_iter().flatten().cloned().collect()
     }
 }
 
@@ -121,6 +125,7 @@ impl Tree {
     pub(super) fn remove_row(&self, row: &RowId) -> Result<()> {
         self.check_table_writable(&row.table)?;
         self.check_row_is_empty(row)?;
+        self.moved_away.forget(|moved_in| moved_in == row);
         self.empty_rows.remove(&row.table, [&*row.key]);
         self.rows_changed(&row.table, [&*row.key]);
         Ok(())
@@ -139,14 +144,24 @@ impl Tree {
         Ok(())
     }
 
-    /// Runs a delete that may take the row's last cell, and keeps its directory as any file system would.
-    pub(super) fn keeping_row<T>(&self, row: &RowId, delete: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// Runs a change that may leave the row with no cell, and keeps its directory as any file system would. Whether
+    /// it is empty is found out later, since asking after each `rm` would step over all the markers so far.
+    pub(super) fn keeping_row<T>(&self, row: &RowId, change: impl FnOnce() -> Result<T>) -> Result<T> {
         self.empty_rows.insert(row);
-        let result = delete();
-        if self.has_cells(row).unwrap_or(true) {
-            self.empty_rows.remove(&row.table, [&*row.key]);
-        }
+        let result = change();
+        self.empty_rows.unchecked.lock().insert(row.clone());
+        self.empty_rows.insert(row);
         result
+    }
+
+    pub(super) fn check_empty_rows(&self) {
+        let unchecked = std::mem::take(&mut *self.empty_rows.unchecked.lock());
+        for row in unchecked.into_iter().filter(|row| self.has_cells(row).unwrap_or(false)) {
+            let again = self.empty_rows.unchecked.lock();
+            if !again.contains(&row) {
+                self.empty_rows.remove(&row.table, [&*row.key]);
+            }
+        }
     }
 
     /// To be called after cells were put in these rows.
@@ -164,7 +179,7 @@ impl Tree {
         let (empty, view) = (self.empty_rows.keys(table), self.db.view(table)?);
         for key in empty {
             match view.has_rows(RowRange::single(&key))? {
-                true => self.empty_rows.remove(table, [&*key]),
+                true => _ = self.empty_rows.unchecked.lock().insert(RowId { table: table.clone(), key }),
                 false => names.push(Name::dir(self.aliases.listed_name(&key))),
             }
         }
@@ -203,16 +218,19 @@ impl Tree {
         key_of: fn(Cell<'_>) -> Vec<u8>,
     ) -> Result<Option<Arc<[u8]>>> {
         let Some(prefix) = Aliases::key_prefix(name) else { return Ok(Some(names::decode(name).into())) };
-        let mut found = self.aliases.remembered(name);
-        if found.is_none() {
-            self.db.view(table)?.visit(&scan(&prefix), &mut |cell| {
-                let key = key_of(cell);
-                if found.is_none() && key.starts_with(&prefix) && self.aliases.listed_name(&key) == name {
-                    found = Some(key.into());
-                }
-            })?;
+        if let Some(key) = self.aliases.remembered(name) {
+            return Ok(Some(key));
         }
-        Ok(found)
+        let (mut cursor, mut batch) = (self.db.view(table)?.scan(&scan(&prefix))?, Batch::default());
+        while cursor.fill(&mut batch)? {
+            let mut keys = batch.cells().map(key_of);
+            if let Some(key) =
+                keys.find(|key| key.starts_with(&prefix) && self.aliases.listed_name(key) == name)
+            {
+                return Ok(Some(key.into()));
+            }
+        }
+        Ok(None)
     }
 }
 

@@ -1,46 +1,41 @@
 //! Results under `stream/`: made as they are read, in constant memory.
+//!
+//! A stream looks like a regular file, so programs seek in it: `head` and a shell's `read` give back what they
+//! did not use. The last piece is kept for them. For any earlier offset the result is made again from its view.
 
-use crate::error::{Error, Result, fail};
+use super::files::window;
+use crate::error::Result;
 use crate::query::Output;
 
 pub(super) struct Stream {
-    /// `None` at the end.
-    output: Option<Output>,
-    /// Repeated to every read after the text that came before it, so that an answer never just ends early.
-    failure: Option<Error>,
+    start: Box<dyn Fn() -> Output + Send>,
+    /// It repeats a failure to every read past the sound text, so that an answer never just ends early.
+    output: Output,
     text: Vec<u8>,
-    /// How much of `text` has been read, and of the whole result.
-    taken: usize,
-    position: u64,
+    /// Where `text` lies in the whole result.
+    text_offset: u64,
 }
 
 impl Stream {
-    pub fn new(output: Output) -> Self {
-        Self { output: Some(output), failure: None, text: Vec::new(), taken: 0, position: 0 }
+    pub fn new(start: impl Fn() -> Output + Send + 'static) -> Self {
+        Self { output: start(), start: Box::new(start), text: Vec::new(), text_offset: 0 }
     }
 
     pub fn read(&mut self, offset: u64, size: usize) -> Result<&[u8]> {
-        if offset != self.position {
-            fail!(
-                Invalid,
-                "a result under stream/ can only be read in order: use scan/ for an ordinary file"
-            );
+        if offset < self.text_offset {
+            (self.output, self.text_offset) = ((self.start)(), 0);
+            self.text.clear();
         }
-        if self.text.len() - self.taken < size {
-            self.text.drain(..std::mem::take(&mut self.taken));
-        }
-        while let Some(output) = self.output.as_mut().filter(|_| self.text.len() - self.taken < size) {
-            let more = output.next_chunk(&mut self.text);
-            if !matches!(more, Ok(true)) {
-                (self.output, self.failure) = (None, more.err());
+        while self.text_offset + (self.text.len() as u64) < offset + size as u64 {
+            let passed = self.text.len().min((offset - self.text_offset) as usize);
+            self.text.drain(..passed);
+            self.text_offset += passed as u64;
+            match self.output.next_chunk(&mut self.text) {
+                Ok(true) => {}
+                Err(failure) if self.text.is_empty() => return Err(failure),
+                _ => break,
             }
         }
-        let piece = self.taken..self.text.len().min(self.taken + size);
-        if let Some(failure) = self.failure.as_ref().filter(|_| piece.is_empty()) {
-            return Err(failure.clone());
-        }
-        self.taken = piece.end;
-        self.position += piece.len() as u64;
-        Ok(&self.text[piece])
+        Ok(window(&self.text, offset - self.text_offset, size))
     }
 }

@@ -35,7 +35,7 @@ pub(super) trait Sink: Send {
     fn is_pending(&self) -> bool;
 
     /// A process that did not write has closed the file.
-    fn closed_unwritten(&mut self, _tree: &Tree) {}
+    fn closed_unwritten(&mut self, _tree: &Tree, _closer: Caller) {}
 
     /// The last descriptor is closed, and nothing has failed.
     fn finish(&mut self, tree: &Tree) -> Result<()> {
@@ -49,7 +49,7 @@ pub(super) trait Sink: Send {
 pub(super) struct Writing {
     /// After one failure nothing more is stored, so a retry cannot leave a gap or apply a line twice.
     sink: Result<Box<dyn Sink>>,
-    opener: u32,
+
     /// The processes that have written since they last closed.
     writers: Vec<Option<u64>>,
     ever_written: bool,
@@ -57,8 +57,8 @@ pub(super) struct Writing {
 }
 
 impl Writing {
-    pub fn new(opener: Caller, sink: Box<dyn Sink>) -> Self {
-        Self { sink: Ok(sink), opener: opener.pid, writers: Vec::new(), ever_written: false, released: false }
+    pub fn new(sink: Box<dyn Sink>) -> Self {
+        Self { sink: Ok(sink), writers: Vec::new(), ever_written: false, released: false }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -89,19 +89,17 @@ impl Writing {
     pub fn close(&mut self, tree: &Tree, caller: Caller) -> Result<()> {
         let wrote =
             self.writers.extract_if(.., |writer| writer.is_none() || *writer == caller.owner).count() > 0;
-        // One that is killed before its first write has not asked for an empty value.
-        let about_to_write = !self.ever_written && caller.pid == self.opener;
         if !wrote && self.has_failed() {
             return Ok(());
         }
         self.attempt(tree, |sink| {
-            if (wrote || about_to_write) && sink.is_pending() && caller.is_killed() {
+            if wrote && sink.is_pending() && caller.is_killed() {
                 fail!(Cancelled, "the writer was killed, so what it had not finished was dropped");
             }
             if wrote {
                 return sink.commit(tree);
             }
-            sink.closed_unwritten(tree);
+            sink.closed_unwritten(tree, caller);
             Ok(())
         })
     }

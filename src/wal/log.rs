@@ -3,16 +3,19 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::frame::{FrameHeader, SegmentHeader, segment_path};
 use super::{Record, Replayed};
 use crate::codec::crc32c;
 use crate::disk::{Disk, WriteFile};
 use crate::error::{Error, Result};
-use crate::model::SeqId;
+use crate::model::{Reservation, SeqId};
 
-/// Room is claimed this far ahead, so that most appends need no call for it.
-const RESERVE_AHEAD_BYTES: u64 = 1 << 20;
+/// Room is claimed this far ahead, so that most appends need no call for it. Half of it is kept in hand, so that
+/// deletes still work on a full disk.
+const LEAD_BYTES: u64 = 1 << 20;
 
 /// A segment that takes no more records.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +29,7 @@ struct Segment {
     file: Arc<dyn WriteFile>,
     number: u64,
     size: u64,
-    reserved: u64,
+    claimed: u64,
     synced: u64,
     /// Where the last record ends. Frames after it only vouch for a sync.
     records_end: u64,
@@ -34,13 +37,18 @@ struct Segment {
 
 /// After an [`Error::Stopped`], nobody knows what reached the disk, and the log must not be written again.
 /// Any other error leaves it as it was.
+///
+/// Where a method takes `last_seq`, no id in the log is higher and every later one will be.
 pub struct Log {
     disk: Arc<dyn Disk>,
     dir: PathBuf,
     segment_bytes: u64,
     /// Oldest first.
     sealed: VecDeque<Sealed>,
-    current: Segment,
+    /// Made by the first write, so that a store on a full disk can be opened.
+    current: Option<Segment>,
+    /// The sum of the live reservations.
+    promised: Arc<AtomicUsize>,
 }
 
 /// A sync to run without holding the log, so that writers go on meanwhile.
@@ -57,113 +65,137 @@ impl PendingSync {
 }
 
 impl Log {
-    /// Starts a new segment after those that were replayed. Later records have ids above `last_seq`.
-    pub fn start(
-        disk: Arc<dyn Disk>,
-        dir: &Path,
-        replayed: Replayed,
-        last_seq: SeqId,
-        segment_bytes: u64,
-    ) -> Result<Self> {
-        let previous = replayed.segments.last();
-        if let Some(previous) = previous {
+    /// Goes on after the segments that were replayed.
+    pub fn resume(disk: Arc<dyn Disk>, dir: &Path, replayed: Replayed, segment_bytes: u64) -> Result<Self> {
+        if let Some(last) = replayed.segments.last() {
             // Its writer may have been killed, and what was replayed is about to be served.
-            disk.sync_file(&segment_path(dir, previous.number))?;
+            disk.sync_file(&segment_path(dir, last.number))?;
+            disk.sync_dir(dir)?;
         }
-        let (number, previous_size) =
-            previous.map_or((1, 0), |previous| (previous.number + 1, previous.size));
-        let current = Segment::create(&*disk, dir, SegmentHeader { number, previous_size, last_seq })?;
-        Ok(Self { disk, dir: dir.to_owned(), segment_bytes, sealed: replayed.segments.into(), current })
+        let (sealed, promised) = (replayed.segments.into(), Arc::default());
+        Ok(Self { disk, dir: dir.to_owned(), segment_bytes, sealed, current: None, promised })
     }
 
-    /// Makes room for a record of `bytes`, whose ids are above `last_seq`.
-    pub fn reserve(&mut self, bytes: usize, last_seq: SeqId) -> Result<()> {
-        if self.current.size >= self.segment_bytes {
-            self.roll(last_seq)?;
-        }
-        let current = &mut self.current;
-        // Half the lead is kept in hand for writers that have been promised room and have yet to use it.
-        let needed = current.size + bytes as u64;
-        if needed + RESERVE_AHEAD_BYTES / 2 > current.reserved {
-            current.file.reserve(needed + RESERVE_AHEAD_BYTES)?;
-            current.reserved = needed + RESERVE_AHEAD_BYTES;
-        }
-        Ok(())
+    /// Promises room for a record of `bytes`, besides all that was promised before.
+    pub fn reserve(&mut self, bytes: usize, last_seq: SeqId) -> Result<Reservation> {
+        self.claim(bytes, last_seq).map(|()| Reservation::new(&self.promised, bytes))
     }
 
-    /// Whether a record of `bytes` fits the room already claimed, with a frame to spare for a sync's witness.
-    pub fn has_room(&self, bytes: usize) -> bool {
-        self.current.size + (bytes + FrameHeader::BYTES) as u64 <= self.current.reserved
-    }
-
-    pub fn append(&mut self, record: &mut Record) -> Result<()> {
-        self.current.append(&mut record.frame)?;
-        self.current.records_end = self.current.size;
-        Ok(())
+    /// On a full disk a record gets what room is left, which is enough if it was promised some.
+    pub fn append(&mut self, record: &mut Record, last_seq: SeqId) -> Result<()> {
+        let claimed = self.claim(record.size(), last_seq);
+        // A frame to spare is for the witness of the next sync.
+        let fits =
+            |current: &Segment| current.size + (record.size() + FrameHeader::BYTES) as u64 <= current.claimed;
+        match (self.current.as_mut(), claimed) {
+            (_, Err(error @ Error::Stopped(_))) => Err(error),
+            (Some(current), _) if fits(current) => {
+                current.append(&mut record.frame).map(|()| current.records_end = current.size)
+            }
+            (_, claimed) => claimed,
+        }
     }
 
     /// `None` if every record is synced already.
     pub fn begin_sync(&self) -> Option<PendingSync> {
-        let Segment { file, number, size, synced, records_end, .. } = &self.current;
+        let Segment { file, number, size, synced, records_end, .. } = self.current.as_ref()?;
         (records_end > synced).then(|| PendingSync { file: file.clone(), segment: *number, size: *size })
     }
 
     /// Writes an empty frame as witness, so that damage to the last records is not taken for a torn tail.
     pub fn end_sync(&mut self, sync: PendingSync) -> Result<()> {
-        if sync.segment != self.current.number || sync.size <= self.current.synced {
-            return Ok(());
+        match &mut self.current {
+            Some(current) if sync.segment == current.number && sync.size > current.synced => {
+                current.synced = sync.size;
+                current.append(&mut [0; FrameHeader::BYTES])
+            }
+            _ => Ok(()),
         }
-        self.current.synced = sync.size;
-        self.current.append(&mut [0; FrameHeader::BYTES])
     }
 
-    /// Seals the current segment, if it has any record, and starts the next.
-    pub fn roll(&mut self, last_seq: SeqId) -> Result<()> {
-        let Segment { number, size, records_end, .. } = self.current;
-        if records_end == SegmentHeader::BYTES as u64 {
-            return Ok(());
-        }
-        self.current.file.sync().map_err(Error::fatal)?;
-        let header = SegmentHeader { number: number + 1, previous_size: size, last_seq };
-        self.current = Segment::create(&*self.disk, &self.dir, header)?;
-        self.sealed.push_back(Sealed { number, size, last_seq });
-        Ok(())
-    }
-
-    /// Removes the sealed segments whose every id is below `oldest_needed`.
-    pub fn trim(&mut self, oldest_needed: SeqId) -> Result<()> {
-        while let Some(oldest) = self.sealed.front().filter(|oldest| oldest.last_seq < oldest_needed) {
+    /// Removes the segments whose every id is below `oldest_needed`. One always stays, to carry `last_seq`.
+    pub fn trim(&mut self, oldest_needed: SeqId, last_seq: SeqId) -> Result<()> {
+        let newest_size =
+            self.current.as_ref().map(|current| current.size).or(self.sealed.back().map(|last| last.size));
+        let all_obsolete = oldest_needed > last_seq && newest_size > Some(SegmentHeader::BYTES as u64);
+        // On a full disk there is no new segment, and the older ones go all the same.
+        let rolled = if all_obsolete { self.roll(0, last_seq) } else { Ok(()) };
+        while let Some(oldest) = self.sealed.front().filter(|oldest| oldest.last_seq < oldest_needed)
+            && (self.sealed.len() > 1 || self.current.is_some())
+            && !matches!(rolled, Err(Error::Stopped(_)))
+        {
             self.disk.remove(&segment_path(&self.dir, oldest.number))?;
             // One at a time, so that a gap in the numbers always means a lost segment.
             self.disk.sync_dir(&self.dir)?;
             self.sealed.pop_front();
         }
-        Ok(())
+        rolled
     }
 
     pub fn size(&self) -> u64 {
-        self.sealed.iter().map(|sealed| sealed.size).sum::<u64>() + self.current.size
+        self.sealed
+            .iter()
+            .map(|sealed| sealed.size)
+            .chain(self.current.as_ref().map(|current| current.size))
+            .sum()
     }
 
     /// The ids up to this one keep the oldest sealed segment alive.
     pub fn oldest_sealed_seq(&self) -> Option<SeqId> {
         self.sealed.front().map(|oldest| oldest.last_seq)
     }
+
+    fn claim(&mut self, bytes: usize, last_seq: SeqId) -> Result<()> {
+        match &mut self.current {
+            Some(current) if current.size < self.segment_bytes => {
+                current.claim(self.promised.load(Relaxed) + bytes)
+            }
+            _ => self.roll(bytes, last_seq),
+        }
+    }
+
+    /// Seals the current segment, once the next has room for `bytes` and for what has been promised.
+    fn roll(&mut self, bytes: usize, last_seq: SeqId) -> Result<()> {
+        let sealing = self.current.as_ref().map(|current| Sealed {
+            number: current.number,
+            size: current.size,
+            last_seq,
+        });
+        let (number, previous_size) =
+            sealing.or(self.sealed.back().copied()).map_or((1, 0), |last| (last.number + 1, last.size));
+
+        // The file takes its name only once its header is synced, so a bad header is always damage.
+        let unnamed = self.dir.join(".next");
+        self.disk.remove(&unnamed)?;
+        let (file, size) = (self.disk.create(&unnamed)?, SegmentHeader::BYTES as u64);
+        let mut next = Segment { file, number, size, claimed: size, synced: size, records_end: size };
+        next.file.append(&SegmentHeader { number, previous_size, last_seq }.encode())?;
+        match self.promised.load(Relaxed) + bytes {
+            0 => {}
+            wanted => next.claim(wanted)?,
+        }
+        next.file.sync()?;
+
+        let switch = || {
+            self.current.as_ref().map_or(Ok(()), |current| current.file.sync())?;
+            self.disk.rename(&unnamed, &segment_path(&self.dir, number))?;
+            self.disk.sync_dir(&self.dir)
+        };
+        switch().map_err(Error::fatal)?;
+        self.current = Some(next);
+        self.sealed.extend(sealing);
+        Ok(())
+    }
 }
 
 impl Segment {
-    /// The file takes its name only once its header is synced, so a bad header is always damage.
-    fn create(disk: &dyn Disk, dir: &Path, header: SegmentHeader) -> Result<Self> {
-        let unnamed = dir.join(".next");
-        disk.remove(&unnamed)?;
-        let file = disk.create(&unnamed)?;
-        file.append(&header.encode())?;
-        file.sync()?;
-        disk.rename(&unnamed, &segment_path(dir, header.number))
-            .and_then(|()| disk.sync_dir(dir))
-            .map_err(Error::fatal)?;
-        let size = SegmentHeader::BYTES as u64;
-        Ok(Self { file, number: header.number, size, reserved: size, synced: size, records_end: size })
+    fn claim(&mut self, bytes: usize) -> Result<()> {
+        let needed = self.size + bytes as u64;
+        if needed + LEAD_BYTES / 2 > self.claimed {
+            self.file.reserve(needed + LEAD_BYTES)?;
+            self.claimed = needed + LEAD_BYTES;
+        }
+        Ok(())
     }
 
     /// Fills in the header that `frame` begins with.

@@ -1,6 +1,6 @@
 //! The write-ahead log: one for the store, in numbered segments. docs/storage.md has the byte layout.
 //!
-//! [`Log`] appends [`Record`]s, and [`replay`] reads them back. Each frame says how much of its segment
+//! [`Log`] appends [`Record`]s, and [`replay()`] reads them back. Each frame says how much of its segment
 //! was synced when it was written. Damage below that mark is corruption, and beyond it a torn tail.
 
 mod frame;

@@ -14,12 +14,16 @@ pub struct Record {
 impl Record {
     /// Starts afresh. The cells take consecutive ids from `first_seq`.
     pub fn begin(&mut self, table: &TableName, first_seq: SeqId) {
+        self.begin_for(table.namespace(), table.table(), first_seq);
+    }
+
+    fn begin_for(&mut self, namespace: &str, table: &str, first_seq: SeqId) {
         self.frame.clear();
         self.frame.shrink_to(2 << 20);
         self.frame.resize(FrameHeader::BYTES, 0);
         self.frame.put_u64(first_seq.0);
-        self.put_field(table.namespace().as_bytes());
-        self.put_field(table.table().as_bytes());
+        self.put_field(namespace.as_bytes());
+        self.put_field(table.as_bytes());
     }
 
     pub fn push(&mut self, key: Key<'_>, value: &[u8]) {
@@ -38,6 +42,15 @@ impl Record {
     fn put_field(&mut self, field: &[u8]) {
         self.frame.put_u32(field.len() as u32);
         self.frame.extend_from_slice(field);
+    }
+}
+
+impl From<RecordRef<'_>> for Record {
+    fn from(logged: RecordRef<'_>) -> Self {
+        let mut record = Self::default();
+        record.begin_for(logged.namespace, logged.table, logged.first_seq);
+        record.frame.extend_from_slice(logged.cells);
+        record
     }
 }
 

@@ -50,7 +50,7 @@ pub fn replay(
             if !payload.is_empty() {
                 let malformed = || Error::corrupt(&path, offset as u64, "a log record is malformed");
                 let record = RecordRef::parse(payload).ok_or_else(malformed)?;
-                last_seq = record.cells().last().map_or(last_seq, |cell| cell.seq);
+                last_seq = record.cells().map(|cell| cell.seq).fold(last_seq, SeqId::max);
                 apply(record)?;
             }
             offset += FrameHeader::BYTES + payload.len();

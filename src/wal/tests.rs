@@ -13,14 +13,12 @@ fn write(count: u64, synced: u64, segment_bytes: u64) -> (SimDisk, Log) {
     let disk = SimDisk::default();
     disk.create_dirs(Path::new(DIR)).unwrap();
     let mut log =
-        Log::start(Arc::new(disk.clone()), Path::new(DIR), Replayed::default(), SeqId(0), segment_bytes)
-            .unwrap();
+        Log::resume(Arc::new(disk.clone()), Path::new(DIR), Replayed::default(), segment_bytes).unwrap();
     for seq in 1..=count {
         let mut record = Record::default();
         record.begin(&TableName::parse("t").unwrap(), SeqId(seq));
         record.push(KeyBuf::new(b"row", b"f", b"q", Timestamp(1), Kind::Put).as_key(), &[seq as u8; 100]);
-        log.reserve(record.size(), SeqId(seq - 1)).unwrap();
-        log.append(&mut record).unwrap();
+        log.append(&mut record, SeqId(seq - 1)).unwrap();
         if seq == synced {
             let sync = log.begin_sync().unwrap();
             sync.run().unwrap();
@@ -83,6 +81,6 @@ fn a_cut_or_missing_sealed_segment_is_an_error() {
 #[test]
 fn trimming_keeps_every_needed_record() {
     let (disk, mut log) = write(12, 12, 600);
-    log.trim(SeqId(8)).unwrap();
+    log.trim(SeqId(8), SeqId(12)).unwrap();
     assert_eq!(read(&disk).unwrap(), (5..=12).collect::<Vec<_>>());
 }

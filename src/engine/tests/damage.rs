@@ -64,10 +64,16 @@ fn logged_edits_of_a_damaged_region_outlast_the_damage() {
     store.engine.create_table(&store.table, schema).unwrap();
     (0..1000).for_each(|row| store.put(&format!("r{row}"), "f:q", "enough to fill the log"));
     store.engine.close().unwrap();
+    assert!(
+        store.disk.list(Path::new(paths::WALS)).unwrap().iter().all(|entry| entry.size < 100),
+        "the log is pinned"
+    );
 
     store.disk.damage(&info, |bytes| bytes[0] ^= 1);
     let store = store.reopen();
-    assert_eq!((&store.table, store.all().unwrap()), (&damaged, expected));
+    assert_eq!((&store.table, store.all().unwrap()), (&damaged, expected.clone()));
+    assert!(!store.disk.exists(Path::new(paths::ORPHANED_EDITS)).unwrap());
+    assert_eq!(store.reopen().all().unwrap(), expected);
 }
 
 #[test]

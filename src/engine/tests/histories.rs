@@ -32,11 +32,13 @@ fn check(store: &Fixture, model: &Model, random: &mut Rng, rows: u32) {
     assert_eq!(store.all().unwrap(), expected);
 
     let (row, column, since) = (random_row(random, rows), random_column(random), random.i64(5..30));
+    let until = since + random.i64(0..30);
     let get = Scan {
         since: Timestamp(since),
+        until: Timestamp(until),
         ..Scan::cell(row.as_bytes(), Column::parse(column.as_bytes()).unwrap())
     };
-    let mut versions = those(&|line| line.0 == row && line.1 == column && line.2 >= since);
+    let mut versions = those(&|line| line.0 == row && line.1 == column && (since..=until).contains(&line.2));
     assert_eq!(store.scan(&get.clone().all_versions()).unwrap(), versions);
     versions.truncate(1);
     assert_eq!(store.scan(&get).unwrap(), versions);
@@ -114,7 +116,10 @@ fn run(seed: u64) {
             22..=23 => store.clock.store(random.i64(15..35), Relaxed),
             24 => pinned = Some((store.engine.view(&store.table).unwrap(), model.lines())),
             _ => {
-                let writes: Vec<_> = (0..random.usize(1..4)).map(|_| Write::random(random, rows)).collect();
+                let mut writes: Vec<_> =
+                    (0..random.usize(1..4)).map(|_| Write::random(random, rows)).collect();
+                // Reads take short cuts where there is no marker.
+                writes.retain(|write| !seed.is_multiple_of(5) || matches!(write, Write::Put(..)));
                 assert_eq!(store.write(&writes).is_ok(), model.apply(&writes, now), "{writes:?}");
             }
         }
