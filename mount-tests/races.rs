@@ -44,18 +44,15 @@ os.write(1, sys.argv[1].encode()); os._exit(0)' $i > $C
 }
 
 #[test]
-fn a_process_reads_its_own_and_its_childrens_writes_after_a_stat() {
+fn a_process_reads_its_own_writes_after_a_stat_whichever_thread_wrote() {
     run(r#"
-        [ -e $T/scan/count ]
-        printf 'id,q\nr2,v\n' > in.csv; cp in.csv $T/import/
-        read -r count < $T/scan/count; is $count 2
         python3 - <<'END'
 import os, pathlib, threading
 table = pathlib.Path(os.environ["T"])
 (table / "scan/count").stat()
 writer = threading.Thread(target=(table / "put").write_text, args=("r3\tcf:q\tv\n",))
 writer.start(); writer.join()
-assert (table / "scan/count").read_text() == "3\n"
+assert (table / "scan/count").read_text() == "2\n"
 END
     "#);
 }

@@ -26,16 +26,6 @@ impl Caller {
         self.pid == thread || Path::new(&format!("/proc/{}/task/{thread}", self.pid)).exists()
     }
 
-    /// This process, the one that started it, and so on, each as a caller.
-    pub(super) fn lineage(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |child| {
-            let status = fs::read(format!("/proc/{}/status", child.pid)).ok()?;
-            let parent = status.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(b"PPid:"))?;
-            let pid = str::from_utf8(parent).ok()?.trim().parse().ok().filter(|&pid| pid > 1)?;
-            Some(Self { pid, ..*child })
-        })
-    }
-
     /// Whether a signal is ending the process, which is waiting for its `close`. One that cannot be seen counts
     /// as finished.
     pub(super) fn is_killed(self) -> bool {

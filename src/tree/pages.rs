@@ -5,7 +5,6 @@
 //! `open` after it agree; another process, or a later `open`, gets a new one. Line and control files are pages
 //! too, since the kernel makes writers of one inode wait for each other.
 
-use std::cell::LazyCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
@@ -84,22 +83,13 @@ impl Pages {
         spool
     }
 
-    /// To be called when a process writes. It must see that in whatever it reads next, from any thread, and so must
-    /// the shell that ran it.
+    /// To be called when a process writes, which it must see in whatever it reads next, from any thread.
     pub fn let_go(&self, writer: Caller) {
         let waiting = |(&pid, held): (&u32, &Vec<Held>)| held.iter().any(|held| !held.spent).then_some(pid);
         let holders: Vec<u32> = self.held.lock().iter().filter_map(waiting).collect();
-        let lineage = LazyCell::new(|| writer.lineage().collect::<Vec<_>>());
-        for pid in holders {
-            // Most are left by an `ls -l` that has ended.
-            let has_ended = !Caller { pid, ..writer }.is_running();
-            if has_ended
-                || (pid != 0 && lineage.iter().any(|kin| kin.is_same_process(pid)))
-                || pid == writer.pid
-            {
-                self.spend(pid, |_| true);
-            }
-        }
+        // Most are left by an `ls -l` that has ended, and need not be asked about again.
+        let concerned = |&pid: &u32| writer.is_same_process(pid) || !Caller { pid, ..writer }.is_running();
+        holders.into_iter().filter(concerned).for_each(|pid| self.spend(pid, |_| true));
     }
 
     pub fn expire(&self) {
