@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_channel::{Receiver, Sender};
 
+use super::turns::Turns;
 use crate::tree::Tree;
 
 const MAX_POOL_THREADS: usize = 64;
@@ -18,6 +19,7 @@ type Job = Box<dyn FnOnce() + Send>;
 
 pub(super) struct Dispatcher {
     tree: Arc<Tree>,
+    turns: Arc<Turns>,
     /// How many more of the listening threads may serve a request themselves.
     spare_listeners: AtomicUsize,
     jobs: (Sender<Job>, Receiver<Job>),
@@ -27,15 +29,10 @@ pub(super) struct Dispatcher {
 }
 
 impl Dispatcher {
-    pub fn new(tree: Arc<Tree>, listeners: usize) -> Self {
+    pub fn new(tree: Arc<Tree>, turns: Arc<Turns>, listeners: usize) -> Self {
         let (pool_threads, unfinished_jobs) = Default::default();
-        Self {
-            tree,
-            spare_listeners: (listeners - 1).into(),
-            jobs: crossbeam_channel::unbounded(),
-            pool_threads,
-            unfinished_jobs,
-        }
+        let (spare_listeners, jobs) = ((listeners - 1).into(), crossbeam_channel::unbounded());
+        Self { tree, turns, spare_listeners, jobs, pool_threads, unfinished_jobs }
     }
 
     pub fn tree(&self) -> &Tree {
@@ -44,13 +41,15 @@ impl Dispatcher {
 
     /// `bytes` lie in the listener's buffer, and are copied only if the request leaves its thread.
     pub fn serve(&self, bytes: &[u8], request: impl FnOnce(&Tree, &[u8]) + Send + 'static) {
-        if self.spare_listeners.fetch_update(Relaxed, Relaxed, |spare| spare.checked_sub(1)).is_ok() {
-            request(&self.tree, bytes);
-            self.spare_listeners.fetch_add(1, Relaxed);
-        } else {
-            let (tree, bytes) = (self.tree.clone(), bytes.to_vec());
-            self.enqueue(Box::new(move || request(&tree, &bytes)));
-        }
+        self.turns.take(|| {
+            if self.spare_listeners.fetch_update(Relaxed, Relaxed, |spare| spare.checked_sub(1)).is_ok() {
+                request(&self.tree, bytes);
+                self.spare_listeners.fetch_add(1, Relaxed);
+            } else {
+                let (tree, bytes) = (self.tree.clone(), bytes.to_vec());
+                self.enqueue(Box::new(move || request(&tree, &bytes)));
+            }
+        });
     }
 
     fn enqueue(&self, job: Job) {

@@ -5,5 +5,6 @@ mod dispatch;
 mod errno;
 pub mod mounts;
 mod session;
+mod turns;
 
 pub use session::{Mount, MountOptions};

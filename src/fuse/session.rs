@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::ErrorKind;
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use fuser::{Config, INodeNo, MountOption, Notifier, Session, SessionACL};
 use super::adapter::Adapter;
 use super::dispatch::Dispatcher;
 use super::mounts::SUBTYPE;
+use super::turns::Turns;
 use crate::error::{Error, Result};
 use crate::tree::{Ino, KernelCache, Tree};
 
@@ -46,13 +48,17 @@ impl Mount {
             config.acl = SessionACL::All;
             config.mount_options.push(MountOption::DefaultPermissions);
         }
-        let adapter = Adapter(Dispatcher::new(tree.clone(), listeners));
+        let turns = Arc::new(Turns::new(listeners));
+        let adapter = Adapter(Dispatcher::new(tree.clone(), turns.clone(), listeners));
         let session = Session::new(adapter, point, &config).map_err(|cause| match cause.kind() {
             ErrorKind::NotFound => Error::Unsupported(format!(
                 "FUSE is not available ({cause}): install fuse3, and check for /dev/fuse"
             )),
             _ => Error::io("mount on", point, cause),
         })?;
+        turns.watch(
+            session.as_fd().try_clone_to_owned().map_err(|cause| Error::io("mount on", point, cause))?,
+        );
         tree.attach(Box::new(Kernel(session.notifier())));
 
         let tree = Arc::downgrade(&tree);

@@ -1,8 +1,11 @@
 //! The process behind a request.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use quick_cache::sync::Cache;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Caller {
@@ -35,11 +38,20 @@ impl Caller {
     /// A process gives up its memory before its files. This must be asked first: `stat` waits for an `exec`,
     /// which may be waiting for this very close.
     fn is_exiting(self) -> bool {
+        // Opening it costs as much as the rest of a put. A descriptor stays with its process, whoever gets the pid.
+        static OPEN: LazyLock<Cache<u32, Arc<File>>> = LazyLock::new(|| Cache::new(16));
         let mut size = [0; 2];
-        File::open(format!("/proc/{}/statm", self.pid))
-            .and_then(|mut statm| statm.read_exact(&mut size))
-            .is_ok()
-            && size == *b"0 "
+        let mut read = || {
+            OPEN.get_or_insert_with(&self.pid, || {
+                File::open(format!("/proc/{}/statm", self.pid)).map(Arc::new)
+            })?
+            .read_exact_at(&mut size, 0)
+        };
+        let read = read().or_else(|_| {
+            OPEN.remove(&self.pid);
+            read()
+        });
+        read.is_ok() && size == *b"0 "
     }
 
     fn dies_of_signal(self) -> Option<bool> {

@@ -66,6 +66,9 @@ impl Tree {
             let node = self.inodes.node(ino)?;
             if access.write || access.truncate {
                 let sink = absent_if_missing(self.sink(caller, ino, &node, access))?.flatten();
+                if access.truncate && sink.is_some() {
+                    self.leases.lapse(ino, &node);
+                }
                 return Ok(sink.map(|sink| self.add_writer(caller, ino, sink)));
             }
             absent_if_missing(self.reader(caller, ino, &node)).map(Option::flatten)

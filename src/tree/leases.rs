@@ -43,14 +43,20 @@ impl Leases {
 
     /// How long the kernel may keep the attributes.
     pub fn grant(&self, epoch: u64, ino: Ino, node: &Node) -> Duration {
-        let Some(table) = node.table() else { return Duration::ZERO };
-        let row = self.hasher.hash_one(node.row().map_or(&[][..], |row| &row.key));
+        let Some(grant) = self.grant_for(ino, node) else { return Duration::ZERO };
         let mut state = self.state.lock();
         if state.epoch != epoch {
             return Duration::ZERO;
         }
-        state.grants[0].insert((self.hasher.hash_one(table), row, ino));
+        state.grants[0].insert(grant);
         LEASE
+    }
+
+    /// For an inode whose attributes the kernel drops by itself, as it does when it truncates.
+    pub fn lapse(&self, ino: Ino, node: &Node) {
+        if let Some(grant) = self.grant_for(ino, node) {
+            self.state.lock().grants.iter_mut().for_each(|grants| _ = grants.remove(&grant));
+        }
     }
 
     pub fn expire(&self) {
@@ -62,6 +68,16 @@ impl Leases {
             drop(state);
             drop(expired);
         }
+    }
+
+    fn grant_for(&self, ino: Ino, node: &Node) -> Option<Grant> {
+        let row = self.row_hash(node.row().map_or(&[][..], |row| &row.key));
+        Some((self.hasher.hash_one(node.table()?), row + u64::from(!matches!(node, Node::Cell(..))), ino))
+    }
+
+    /// Even. A row's cells are noted under it, and its directories, which no put can change, under the next.
+    fn row_hash(&self, row: &[u8]) -> u64 {
+        self.hasher.hash_one(row) & !1
     }
 
     fn revoke(&self, table: &TableName, rows: impl Iterator<Item = (u64, u64)>) -> Vec<Ino> {
@@ -84,7 +100,18 @@ impl Leases {
 impl Tree {
     /// To be called after a change to these rows and before its reply, so that the next command sees it.
     pub(super) fn rows_changed<'a>(&self, table: &TableName, rows: impl IntoIterator<Item = &'a [u8]>) {
-        let hashes = rows.into_iter().map(|row| self.leases.hasher.hash_one(row));
+        let hashes = rows.into_iter().map(|row| self.leases.row_hash(row));
+        self.forget_attributes(self.leases.revoke(table, hashes.map(|hash| (hash, hash + 1))));
+    }
+
+    /// As [`rows_changed`](Self::rows_changed), where cells were only put.
+    pub(super) fn rows_written<'a>(
+        &self,
+        table: &TableName,
+        rows: impl IntoIterator<Item = &'a [u8]> + Clone,
+    ) {
+        self.empty_rows.remove(table, rows.clone());
+        let hashes = rows.into_iter().map(|row| self.leases.row_hash(row));
         self.forget_attributes(self.leases.revoke(table, hashes.map(|hash| (hash, hash))));
     }
 

@@ -164,16 +164,6 @@ impl Tree {
         }
     }
 
-    /// To be called after cells were put in these rows.
-    pub(super) fn rows_written<'a>(
-        &self,
-        table: &TableName,
-        rows: impl IntoIterator<Item = &'a [u8]> + Clone,
-    ) {
-        self.empty_rows.remove(table, rows.clone());
-        self.rows_changed(table, rows);
-    }
-
     /// Empty rows come first, then the stored ones in order.
     pub(super) fn list_rows(&self, table: &TableName, names: &mut Vec<Name>) -> Result<Scanned> {
         let (empty, view) = (self.empty_rows.keys(table), self.db.view(table)?);

@@ -1,7 +1,8 @@
-//! A FUSE server that does nothing, mounted as cellfs is: the least that a path through the kernel can cost.
+//! A FUSE server that does nothing, mounted as cellfs is: what a path through the kernel costs.
 //!
 //! Every name exists, writes vanish, and every cell reads the same. It keeps no state but a counter.
-//! Its threads, capabilities and open flags must follow those in `src/fuse/`.
+//! Its threads, capabilities and open flags must follow those in `src/fuse/`. It sleeps between requests, as
+//! FUSE servers usually do.
 
 use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read};
