@@ -3,9 +3,11 @@
 //! A number is never used for a second thing. An inode pins no block and no view.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use parking_lot::Mutex;
 
 use super::node::{Attr, Node, RowId};
@@ -18,6 +20,25 @@ pub const ROOT: Ino = 1;
 const BYTES_PER_INODE: usize = 500;
 
 type Name = Arc<[u8]>;
+
+/// A name in a directory. Its hash comes first, so that a search seldom has to fetch a name.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Link {
+    parent: Ino,
+    hash: u64,
+    name: Name,
+}
+
+impl Link {
+    fn new(parent: Ino, name: impl Into<Name>) -> Self {
+        let name = name.into();
+        Self { parent, hash: FixedState::default().hash_one(&name), name }
+    }
+
+    fn first_in(parent: Ino) -> Self {
+        Self { parent, hash: 0, name: Name::default() }
+    }
+}
 
 struct Inode {
     node: Node,
@@ -35,7 +56,7 @@ pub(super) struct Inodes(Mutex<Table>);
 struct Table {
     inodes: HashMap<Ino, Inode>,
     /// Ordered, so that a directory's children can be found when it is renamed.
-    children: BTreeMap<(Ino, Name), Ino>,
+    children: BTreeMap<Link, Ino>,
     last_ino: Ino,
 }
 
@@ -93,7 +114,7 @@ impl Inodes {
     /// Adds the kernel's reference to the inode of this name, making one if need be.
     pub fn remember(&self, parent: Ino, name: &[u8], node: Node, attr: Attr) -> Ino {
         let table = &mut *self.0.lock();
-        let link = (parent, Name::from(name));
+        let link = Link::new(parent, name);
         let known = table.children.get(&link).copied().filter(|ino| table.inodes[ino].node == node);
         let ino = match (&node, known) {
             (Node::Page(edition), _) => edition.ino,
@@ -107,7 +128,7 @@ impl Inodes {
         let inode = table.inodes.entry(ino).or_insert(Inode {
             node,
             parent,
-            name: link.1,
+            name: link.name,
             lookups: 0,
             open_handles: 0,
             attr,
@@ -141,24 +162,23 @@ impl Inodes {
     /// Whether its name has been removed, or has passed to another inode.
     pub fn is_detached(&self, ino: Ino) -> bool {
         let table = self.0.lock();
-        table
-            .inodes
-            .get(&ino)
-            .is_none_or(|inode| table.children.get(&(inode.parent, inode.name.clone())) != Some(&ino))
+        table.inodes.get(&ino).is_none_or(|inode| {
+            table.children.get(&Link::new(inode.parent, inode.name.clone())) != Some(&ino)
+        })
     }
 
     pub fn detach(&self, parent: Ino, name: &[u8]) {
-        self.0.lock().children.remove(&(parent, name.into()));
+        self.0.lock().children.remove(&Link::new(parent, name));
     }
 
     /// The kernel keeps an inode across a rename, so from now on that stands for `node`.
     pub fn rename(&self, from: (Ino, &[u8]), to: (Ino, &[u8]), node: Option<Node>) -> Option<Ino> {
         let table = &mut *self.0.lock();
-        let link = (to.0, Name::from(to.1));
+        let link = Link::new(to.0, to.1);
         table.children.remove(&link);
-        let ino = table.children.remove(&(from.0, from.1.into()))?;
+        let ino = table.children.remove(&Link::new(from.0, from.1))?;
         let inode = table.inodes.get_mut(&ino)?;
-        (inode.parent, inode.name) = link.clone();
+        (inode.parent, inode.name) = (link.parent, link.name.clone());
         if let Some(node) = node {
             inode.node = node;
             let row = inode.node.row().cloned();
@@ -189,7 +209,7 @@ impl Inodes {
         let inode = table.inodes.get_mut(&ino)?;
         let result = change(inode);
         if inode.lookups == 0 && inode.open_handles == 0 && ino != ROOT {
-            let link = table.inodes.remove(&ino).map(|inode| (inode.parent, inode.name))?;
+            let link = table.inodes.remove(&ino).map(|inode| Link::new(inode.parent, inode.name))?;
             if table.children.get(&link) == Some(&ino) {
                 table.children.remove(&link);
             }
@@ -205,11 +225,8 @@ impl Table {
     }
 
     fn move_children(&mut self, dir: Ino, row: &RowId) {
-        let children: Vec<Ino> = self
-            .children
-            .range((dir, Name::default())..(dir + 1, Name::default()))
-            .map(|(_, &ino)| ino)
-            .collect();
+        let children: Vec<Ino> =
+            self.children.range(Link::first_in(dir)..Link::first_in(dir + 1)).map(|(_, &ino)| ino).collect();
         for child in children {
             if let Some(of_child) = self.inodes.get_mut(&child).and_then(|inode| inode.node.row_mut()) {
                 *of_child = row.clone();
