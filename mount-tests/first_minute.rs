@@ -18,8 +18,9 @@ fn mount_write_read_import_scan_flush_unmount() {
         cp people.csv $T/import/
         holds $T/scan/prefix=11/limit=10/rows.csv row,info:age,info:name 110,,laoer 111,18,laosan
         echo > $T/control/flush
+        echo 50 > $T/control/split
         ls $T/*/info > files
-        mentions files '^[0-9a-f]{32}$'
+        mentions files '^[0-9a-f]{32}\.[0-9a-f]{32}$'
         cellfs umount mnt
         lists mnt
     "#);

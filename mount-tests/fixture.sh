@@ -216,3 +216,22 @@ flip_byte() {
   perl -e 'open F, "+<", shift or die $!; $at = shift;
     seek F, $at, 0; read F, $byte, 1 or die; seek F, $at, 0; print F ~$byte' "$@"
 }
+
+# starts_are KEY...   the start keys of $T's regions, but for the first
+starts_are() { is "$(cut -f 2 "$T/regions" | tail -n +2)" "$(printf '%s\n' "$@")"; }
+
+# rows_in TABLE
+rows_in() { cat "$1/stream/count"; }
+
+# load COUNT   imports numbered rows into $T
+load() { numbered_rows "$1" > "$T/import/rows.tsv"; }
+
+archive_is_empty() { [ -z "$(find "$DB/archive" -path '*/default/*')" ]; }
+
+## Real HBase
+
+# It ends with the script's process group. Its one fixed port comes from the script's pid.
+start_hbase() { PORT=$((20000 + $$ % 10000)) HEAP=1g "$PROJECT/tools/hbase" standalone "$W/hbase"; }
+
+# hbase_java PROGRAM ARGUMENT...   one of mount-tests/interop/
+hbase_java() { "$PROJECT/tools/hbase" java "$W/hbase" "$PROJECT/mount-tests/interop/$1.java" "${@:2}"; }

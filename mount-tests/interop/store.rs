@@ -25,3 +25,38 @@ fn hbase_reads_flushed_imported_and_compacted_files() {
     assert!(files.len() >= 6, "three of the table's, and the catalog's: {files:?}");
     checker::assert_hbase_agrees(&files);
 }
+
+#[test]
+#[ignore = "needs Java and HBase"]
+fn hbase_bulk_loads_each_encoding_bloom_filter_and_codec() {
+    fixture::run(
+        r#"
+        T=$D/all; mkdir $T in
+        for family in {NONE,PREFIX,DIFF,FAST_DIFF,ROW_INDEX_V1}-{NONE,ROW,ROWCOL}-{NONE,GZ,SNAPPY,LZ4,ZSTD}; do
+            IFS=- read -r encoding bloom codec <<< $family
+            echo $family BLOCKSIZE=1K DATA_BLOCK_ENCODING=$encoding BLOOMFILTER=$bloom COMPRESSION=$codec >> families
+            for row in $(seq 100); do printf 'r%d\t%s:q%d\tvalue-%d\n' $row $family $((row % 3)) $row; done >> lines
+        done
+        cat families > $T/schema; cat lines > $T/put; flush
+        cp -r $DB/data/default/all/*/*-*-* in/
+        start_hbase
+        is "$(hbase_java BulkLoad $W/in $T/scan/cells.tsv)" '7500 7500'
+    "#,
+    );
+}
+
+#[test]
+#[ignore = "needs Java and HBase"]
+fn hbase_scans_snapshots_of_files_references_and_links() {
+    fixture::run(
+        r#"
+        load 3000; echo b > $C; rm -r $T/rows/k0000007; echo plain > $T/control/snapshot
+        echo > $T/control/split; echo c > $C; echo split > $T/control/snapshot
+        echo > $T/control/major_compact; cut -f 1 $T/regions > $T/control/merge; echo merged > $T/control/snapshot
+        mkdir $D/clone; echo plain > $D/clone/control/restore; echo linked > $D/clone/control/snapshot
+        cat $M/snapshots/{plain,split,merged,linked}/scan/cells.tsv > ours
+        unmount
+        hbase_java ScanSnapshot $DB $W/restored plain split merged linked | diff - ours | head
+    "#,
+    );
+}

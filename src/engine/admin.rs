@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Engine;
 use super::table::Table;
-use crate::error::{Result, fail};
-use crate::model::{Admin, Compaction, Scope, TableName, TableSchema};
+use crate::error::Result;
+use crate::model::{Admin, Compaction, Scope, SnapshotInfo, TableName, TableSchema};
 
 impl Admin for Engine {
     fn namespaces(&self) -> Vec<String> {
@@ -27,15 +27,30 @@ impl Admin for Engine {
     }
 
     fn schema(&self, table: &TableName) -> Result<Arc<TableSchema>> {
-        Ok(self.table(table)?.state()?.schema.clone())
+        match table.as_snapshot() {
+            Some(name) => Ok(self.snapshot_named(name)?.schema.clone()),
+            None => Ok(self.table(table)?.state()?.schema.clone()),
+        }
     }
 
-    fn create_table(&self, table: &TableName, schema: TableSchema) -> Result<()> {
-        self.add_user_table(table, schema)
+    fn create_table(&self, table: &TableName, schema: TableSchema, splits: &[Vec<u8>]) -> Result<()> {
+        self.add_user_table(table, schema, splits)
     }
 
     fn remove_table(&self, table: &TableName) -> Result<()> {
         self.remove_empty_table(table)
+    }
+
+    fn drop_table(&self, table: &TableName) -> Result<Option<String>> {
+        self.drop_with_rows(&*self.user_table(table)?)
+    }
+
+    fn truncate(&self, table: &TableName) -> Result<Option<String>> {
+        self.delete_all_rows(&*self.user_table(table)?)
+    }
+
+    fn restore(&self, table: &TableName, snapshot: &str) -> Result<Option<String>> {
+        self.restore_snapshot(&*self.user_table(table)?, snapshot)
     }
 
     fn alter(&self, table: &TableName, change: &dyn Fn(&mut TableSchema) -> Result<()>) -> Result<()> {
@@ -54,7 +69,41 @@ impl Admin for Engine {
 
     fn compact(&self, scope: &Scope, kind: Compaction) -> Result<usize> {
         self.check_writable()?;
-        self.tables_in(scope)?.iter().map(|table| self.compact_on_request(table, scope, kind)).sum()
+        let compact = |table: &Arc<Table>| {
+            let replaced = self.compact_on_request(table, scope, kind)?;
+            self.remove_unneeded_parents(table).map(|()| replaced)
+        };
+        let replaced = self.tables_in(scope)?.iter().map(compact).collect::<Vec<_>>().into_iter().sum();
+        // Whoever compacts by hand mostly wants the room back now.
+        self.clean_archive().unwrap_or_else(|error| (self.options.report)(&error));
+        replaced
+    }
+
+    fn split(&self, scope: &Scope, keys: &[Vec<u8>]) -> Result<usize> {
+        let split = |table: &Arc<Table>| self.split_on_request(&*self.user_table(&table.name)?, scope, keys);
+        self.tables_in(scope)?.iter().map(split).sum()
+    }
+
+    fn merge(&self, table: &TableName, regions: &[String]) -> Result<String> {
+        self.merge_regions(&*self.user_table(table)?, regions)
+    }
+
+    fn snapshots(&self) -> Vec<String> {
+        self.snapshots.read().keys().cloned().collect()
+    }
+
+    fn snapshot(&self, name: &str) -> Result<SnapshotInfo> {
+        Ok(self.snapshot_named(name)?.manifest.info.clone())
+    }
+
+    fn take_snapshot(&self, table: &TableName, name: &str) -> Result<()> {
+        self.snapshot_on_request(&*self.user_table(table)?, name)
+    }
+
+    fn delete_snapshot(&self, name: &str) -> Result<()> {
+        self.remove_snapshot(name)?;
+        self.clean_archive().unwrap_or_else(|error| (self.options.report)(&error));
+        Ok(())
     }
 }
 
@@ -62,10 +111,8 @@ impl Engine {
     pub(super) fn tables_in(&self, scope: &Scope) -> Result<Vec<Arc<Table>>> {
         let Some(name) = &scope.table else { return Ok(self.open_tables()) };
         let table = self.table(name)?;
-        if let Some(region) = &scope.region
-            && table.state()?.region_named(region).is_none()
-        {
-            fail!(NotFound, "table {name} has no region {region} now");
+        if let Some(region) = &scope.region {
+            table.state()?.position_of_name(region)?;
         }
         Ok(vec![table])
     }

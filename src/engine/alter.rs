@@ -7,7 +7,7 @@ use super::change::Change;
 use super::table::Table;
 use crate::error::{Result, fail};
 use crate::model::options::Options;
-use crate::model::{FamilySchema, KeepDeleted, RowRange, TableSchema, TableView};
+use crate::model::{FamilySchema, KeepDeleted, TableSchema};
 
 impl Engine {
     pub(super) fn alter_table(
@@ -32,10 +32,9 @@ impl Engine {
         }
 
         let _gate = table.gate.write();
-        if let Some((family, _)) = pairs.iter().find(|(old, new)| old.retains_more_than(new))
-            && self.view_of(table)?.has_rows(RowRange::default())?
-        {
-            fail!(Unsupported, "this change would discard cells of family {}", family.name);
+        if pairs.iter().any(|(old, new)| old.retains_more_than(new)) && self.may_have_rows(table) {
+            self.flush_stores(table, |_, _| true)?;
+            self.snapshot_before("alter", &*table.state()?)?;
         }
         for (old_family, new_family) in pairs.into_iter().filter(|(old, new)| !old.retains_like(new)) {
             self.settle(table, &old, old_family, new_family)?;

@@ -1,4 +1,4 @@
-//! The threads that sync, flush and compact when nobody asks.
+//! The threads that sync, flush, compact, split and clean up when nobody asks.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
 
 use super::Engine;
-use super::table::Table;
+
 use crate::error::{Error, Result};
 use crate::model::Tables;
 
@@ -78,12 +78,14 @@ impl Engine {
 
     /// One round of the work that keeps the store in shape. Each table has its turn, whatever fails.
     pub(super) fn upkeep(&self) -> Result<()> {
-        let tend = |table: Arc<Table>| match self.compact_due(&table) {
-            Err(_) if table.state().is_err() => Ok(()),
-            result => result.map(drop),
-        };
-        let results: Vec<_> = self.open_tables().into_iter().map(tend).collect();
-        results.into_iter().collect()
+        let mut results = Vec::new();
+        for table in self.open_tables() {
+            let steps =
+                [self.split_due(&table), self.compact_due(&table), self.remove_unneeded_parents(&table)];
+            // The table may have been dropped meanwhile.
+            results.extend(steps.into_iter().filter(|_| table.state().is_ok()));
+        }
+        results.into_iter().chain([self.clean_archive()]).collect()
     }
 }
 

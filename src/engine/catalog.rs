@@ -10,7 +10,7 @@ use crate::layout::meta::{self, CatalogEdit};
 use crate::layout::{FileId, paths, root};
 use crate::model::options::Options;
 use crate::model::{
-    Cell, KeyBuf, Kind, RegionInfo, RowRange, SeqId, TableName, TableSchema, TableView, Timestamp,
+    Cell, KeyBuf, RegionInfo, RowRange, SeqId, TableName, TableSchema, TableView, Timestamp,
     check_namespace_name,
 };
 
@@ -28,7 +28,7 @@ impl Engine {
         let meta = RegionInfo { table: meta::meta_table(), rows: RowRange::default(), id: 1, retired: false };
         change.set_schema(&meta.table, meta::meta_schema())?;
         change.add_region(meta, SeqId(0))?;
-        self.add_table(&mut change, &meta::namespace_table(), meta::namespace_schema())?;
+        self.add_table(&mut change, &meta::namespace_table(), meta::namespace_schema(), &[])?;
         self.commit(change)?;
         self.namespaces.write().extend(BUILT_IN_NAMESPACES.map(str::to_owned));
         Ok(())
@@ -65,7 +65,12 @@ impl Engine {
         Ok(())
     }
 
-    pub(super) fn add_user_table(&self, name: &TableName, schema: TableSchema) -> Result<()> {
+    pub(super) fn add_user_table(
+        &self,
+        name: &TableName,
+        schema: TableSchema,
+        splits: &[Vec<u8>],
+    ) -> Result<()> {
         self.check_writable()?;
         schema.check()?;
         let _ddl = self.ddl.lock();
@@ -77,7 +82,7 @@ impl Engine {
             fail!(Exists, "table {name} exists");
         }
         let mut change = Change::new(&self.disk);
-        self.add_table(&mut change, name, schema)?;
+        self.add_table(&mut change, name, schema, &super::split::checked_keys(splits, 1)?)?;
         self.commit(change)
     }
 
@@ -87,21 +92,44 @@ impl Engine {
         let _flushing = table.flushing.lock();
         let view = self.view_of(&table)?;
         if view.has_rows(RowRange::default())? {
-            fail!(NotEmpty, "table {name} has rows");
+            fail!(
+                NotEmpty,
+                "table {name} has rows: echo {} > control/drop removes it with them",
+                name.table()
+            );
         }
         let mut change = Change::new(&self.disk);
-        change.remove_table(&view.state);
+        change.remove_table(&view.state)?;
         self.commit(change)
     }
 
-    fn add_table(&self, change: &mut Change, name: &TableName, schema: TableSchema) -> Result<()> {
+    fn add_table(
+        &self,
+        change: &mut Change,
+        name: &TableName,
+        schema: TableSchema,
+        splits: &[Vec<u8>],
+    ) -> Result<()> {
         change.set_schema(name, schema)?;
         change.catalog.add_table(name);
-        change.add_region(self.new_region(name, RowRange::default()), self.take_seq())
+        self.add_regions(change, name, RowRange::default().cut_at(splits)).map(drop)
+    }
+
+    /// No edit logged so far will be replayed into them.
+    pub(super) fn add_regions(
+        &self,
+        change: &mut Change,
+        table: &TableName,
+        ranges: impl IntoIterator<Item = RowRange>,
+    ) -> Result<Vec<RegionInfo>> {
+        let floor = self.take_seq();
+        let regions: Vec<_> = ranges.into_iter().map(|rows| self.new_region(table, rows)).collect();
+        regions.iter().try_for_each(|region| change.add_region(region.clone(), floor))?;
+        Ok(regions)
     }
 
     /// Its id is the clock, or higher where that keeps its name apart from every earlier region's.
-    pub(super) fn new_region(&self, table: &TableName, rows: RowRange) -> RegionInfo {
+    fn new_region(&self, table: &TableName, rows: RowRange) -> RegionInfo {
         let mut last_id = self.last_region_id.lock();
         *last_id = (*last_id + 1).max(self.now().0 as u64);
         RegionInfo { table: table.clone(), rows, id: *last_id, retired: false }
@@ -136,10 +164,9 @@ impl Engine {
             edits.sort_by(|a, b| order.rows(&a.row, &b.row).then_with(|| a.column.cmp(&b.column)));
 
             let mut file = NewFile::create(&self.disk, WriterOptions::new(family, order))?;
-            for CatalogEdit { row, column, value, .. } in &edits {
-                let kind = if value.is_some() { Kind::Put } else { Kind::DeleteFamily };
-                let key = KeyBuf::new(row, &column.family, &column.qualifier, now.max(latest.next()), kind);
-                file.append(Cell { key: key.as_key(), value: value.as_deref().unwrap_or_default(), seq })?;
+            for CatalogEdit { row, column, kind, value, .. } in &edits {
+                let key = KeyBuf::new(row, &column.family, &column.qualifier, now.max(latest.next()), *kind);
+                file.append(Cell { key: key.as_key(), value, seq })?;
             }
             let id = FileId { table, region, family: family.name.clone(), name: FileId::new_name(None) };
             change.add_file(id, file.finish(Origin { max_seq: Some(seq), major: false, created: now })?);

@@ -3,7 +3,7 @@
 //! Each method of [`Change`] notes one step in three places at once: the disk's commit, the catalog tables,
 //! and the table's next state. So the three cannot drift apart.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Engine;
@@ -15,8 +15,9 @@ use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::hfile::{Origin, Writer, WriterOptions};
 use crate::layout::meta::{CatalogEdits, meta_table};
-use crate::layout::{Commit, FileId, Staged, descriptor, paths};
+use crate::layout::{Commit, FileId, FileKind, Half, Staged, descriptor, paths};
 use crate::model::{Cell, RegionInfo, SeqId, TableName, TableSchema};
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(super) struct Change {
     disk: Arc<dyn Disk>,
@@ -30,7 +31,8 @@ struct TableEdit {
     removed: bool,
     schema: Option<TableSchema>,
     regions_added: Vec<RegionInfo>,
-    regions_removed: Vec<String>,
+    regions_removed: BTreeSet<String>,
+    regions_retired: Vec<RegionInfo>,
     /// By encoded region name.
     regions: BTreeMap<String, RegionEdit>,
 }
@@ -81,11 +83,17 @@ impl Change {
     }
 
     /// Removes the table's directory, after moving its files to the archive.
-    pub fn remove_table(&mut self, state: &TableState) {
-        state.regions.iter().for_each(|region| self.remove_region(region));
+    pub fn remove_table(&mut self, state: &TableState) -> Result<()> {
+        self.remove_all_regions(state)?;
         self.commit.remove(&paths::table(&state.name));
         self.catalog.remove_table(&state.name);
         self.table(&state.name).removed = true;
+        Ok(())
+    }
+
+    pub fn remove_all_regions(&mut self, state: &TableState) -> Result<()> {
+        state.regions.iter().for_each(|region| self.remove_region(region));
+        state.retired.iter().try_for_each(|parent| self.remove_retired(parent))
     }
 
     /// Logged edits up to `floor` will not be replayed into it.
@@ -101,10 +109,41 @@ impl Change {
     }
 
     pub fn remove_region(&mut self, region: &Region) {
-        region.stores.iter().flat_map(|store| &store.files).for_each(|file| self.discard(file));
-        self.commit.remove(&paths::region(&region.info.table, &region.name));
-        self.catalog.remove_region(&region.info);
-        self.table(&region.info.table).regions_removed.push(region.name.clone());
+        region.files().for_each(|file| self.discard(&file.id, file.kind));
+        self.remove_directory_of(&region.info);
+    }
+
+    /// Takes the parents out of the table, and leaves their directories for the daughters to refer to.
+    pub fn retire_regions(&mut self, parents: &[Arc<Region>], daughters: &[RegionInfo]) -> Result<()> {
+        let parents: Vec<_> =
+            parents.iter().map(|parent| RegionInfo { retired: true, ..parent.info.clone() }).collect();
+        self.catalog.retire(&parents, daughters);
+        for parent in parents {
+            descriptor::write_region(&mut self.commit, &parent)?;
+            let edit = self.table(&parent.table);
+            edit.regions_removed.insert(parent.encoded_name());
+            edit.regions_retired.push(parent);
+        }
+        Ok(())
+    }
+
+    pub fn remove_retired(&mut self, parent: &RegionInfo) -> Result<()> {
+        let region = parent.encoded_name();
+        let dir = paths::region(&parent.table, &region);
+        for family in self.disk.list(&dir)?.into_iter().filter(|entry| entry.is_dir) {
+            for file in self.disk.list(&dir.join(&family.name))? {
+                let (table, region, family) = (parent.table.clone(), region.clone(), family.name.clone());
+                let id = FileId { table, region, family, name: file.name };
+                id.resolve().inspect(|(kind, _)| self.discard(&id, *kind));
+            }
+        }
+        self.remove_directory_of(parent);
+        Ok(())
+    }
+
+    /// Adds a link, or with a `half` a reference, to a region that this change adds.
+    pub fn add_pointer(&mut self, id: &FileId, half: Option<&Half>) -> Result<()> {
+        self.commit.write(&id.path(), &half.map(Half::file_content).unwrap_or_default())
     }
 
     pub fn add_file(&mut self, id: FileId, file: Staged) {
@@ -113,7 +152,7 @@ impl Change {
     }
 
     pub fn remove_file(&mut self, file: &StoreFile) {
-        self.discard(file);
+        self.discard(&file.id, file.kind);
         self.region(&file.id.table, &file.id.region).files_removed.push(file.id.clone());
     }
 
@@ -127,12 +166,18 @@ impl Change {
     }
 
     /// A reader or a snapshot may still need an HFile, but never a link or a reference.
-    fn discard(&mut self, file: &StoreFile) {
-        if file.id == file.target {
-            self.commit.archive(&file.id.path())
+    fn discard(&mut self, file: &FileId, kind: FileKind) {
+        if kind == FileKind::HFile {
+            self.commit.archive(&file.path())
         } else {
-            self.commit.remove(&file.id.path())
+            self.commit.remove(&file.path())
         }
+    }
+
+    fn remove_directory_of(&mut self, region: &RegionInfo) {
+        self.commit.remove(&paths::region(&region.table, &region.encoded_name()));
+        self.catalog.remove_region(region);
+        self.table(&region.table).regions_removed.insert(region.encoded_name());
     }
 
     fn table(&mut self, name: &TableName) -> &mut TableEdit {
@@ -152,6 +197,7 @@ impl Engine {
         self.heed(change.commit.run())?;
         // Readers can go on with the old state, whose files are in the archive, but writers must not.
         let published = change.tables.into_iter().try_for_each(|(name, edit)| self.publish_edit(name, edit));
+        self.archive_is_stale.store(true, Relaxed);
         self.workers.wake_compactor();
         self.heed(published.map_err(Error::fatal))
     }
@@ -170,11 +216,18 @@ impl Engine {
         let table = self.table(&name).ok();
         let mut state = match &table {
             Some(table) => TableState::clone(&*table.state()?),
-            None => TableState { name: name.clone(), schema: Arc::default(), regions: Vec::new() },
+            None => TableState {
+                name: name.clone(),
+                schema: Arc::default(),
+                regions: Vec::new(),
+                retired: Vec::new(),
+            },
         };
         for region in state.regions.extract_if(.., |region| edit.regions_removed.contains(&region.name)) {
             region.stores.iter().flat_map(|store| store.memstores()).for_each(|memstore| memstore.release());
         }
+        state.retired.retain(|parent| !edit.regions_removed.contains(&parent.encoded_name()));
+        state.retired.append(&mut edit.regions_retired);
         if let Some(schema) = edit.schema {
             state
                 .regions
@@ -189,11 +242,7 @@ impl Engine {
         }
         for info in edit.regions_added {
             let region = Region::open(&*self.disk, &self.files, info, &state.schema, &self.memstore_bytes)?;
-            region
-                .stores
-                .iter()
-                .flat_map(|store| &store.files)
-                .try_for_each(|file| file.reader().map(drop))?;
+            region.files().try_for_each(|file| file.reader().map(drop))?;
             state.regions.push(Arc::new(region));
         }
         state.regions.sort_by(|a, b| a.info.rows.start.cmp(&b.info.rows.start));

@@ -8,29 +8,43 @@ use super::Engine;
 use super::change::{Change, NewFile};
 use super::files::StoreFile;
 use super::region::Region;
-use super::selection::{self, CROWDED_FILES, MIN_FILES};
+use super::selection::{self, CROWDED_FILES, Candidate, MIN_FILES};
 use super::store::{Store, StoreSource};
 use super::table::Table;
 use crate::error::{Result, fail};
 use crate::hfile::{Caching, Origin, WriterOptions};
-use crate::layout::FileId;
-use crate::model::{Compaction, Scope, TableSchema};
+use crate::layout::{FileId, FileKind};
+use crate::model::{Compaction, RowOrder, RowRange, Scope, TableSchema};
 use crate::read::{self, Rewrite};
+
+/// References are left alone for this long after a split or a merge, for whoever wants to see them or has more to do.
+const REFERENCE_LIFE_MS: u64 = 10_000;
 
 impl Engine {
     pub(super) fn compact_on_request(&self, table: &Table, scope: &Scope, kind: Compaction) -> Result<usize> {
         let _shape = table.shape.read();
         self.compact_stores(table, |region, store| match kind {
             _ if !scope.has_region(&region.name) || !scope.has_family(&store.family) => None,
-            Compaction::Minor => by_ratio(store, 2),
-            Compaction::Major => Some(0..store.files.len()),
+            Compaction::Minor if !store.has_references() => by_ratio(store, 2),
+            _ => Some(0..store.files.len()),
         })
     }
 
-    /// Runs the compactions that a table needs, and returns false if it needs none.
-    pub(super) fn compact_due(&self, table: &Table) -> Result<bool> {
+    /// Runs the compactions that a table needs.
+    pub(super) fn compact_due(&self, table: &Table) -> Result<()> {
         let _shape = table.shape.read();
-        Ok(self.compact_stores(table, |_, store| by_ratio(store, MIN_FILES))? > 0)
+        let (schema, now) = (table.state()?.schema.clone(), self.now());
+        let due = |region: &Region, store: &Store| {
+            let family = &schema.families[schema.position(store.family.as_bytes())?];
+            let is_settling =
+                store.has_references() && region.info.id.abs_diff(now.0 as u64) < REFERENCE_LIFE_MS;
+            if region.has_just_failed() || is_settling {
+                return None;
+            }
+            let files: Vec<_> = store.files.iter().map(|file| candidate(file)).collect::<Option<_>>()?;
+            selection::due(&files, family, now, region.info.id)
+        };
+        self.compact_stores(table, due).map(drop)
     }
 
     /// Back-pressure: whoever would add a file to a crowded store first merges some. A failure is only
@@ -71,6 +85,7 @@ impl Engine {
             region.forget_memstores(&self.memstore_bytes);
             self.rewrite_files(&region, &schema, &family, &region.store(&family).files[run.clone()])
                 .map(|()| run.len())
+                .inspect_err(|_| identity.note_failure())
         };
         wanted.into_iter().map(compact).collect::<Vec<_>>().into_iter().sum()
     }
@@ -85,30 +100,11 @@ impl Engine {
         inputs: &[Arc<StoreFile>],
     ) -> Result<()> {
         let Some(newest) = inputs.last() else { return Ok(()) };
-        let (now, order) = (self.now(), region.info.table.row_order());
         let options = &schema.families[schema.require(family.as_bytes())?];
-        let (mut sources, mut has_markers) = (Vec::new(), false);
-        for input in inputs.iter().rev() {
-            let summary = input.reader()?.summary();
-            if summary.max_timestamp >= options.dead_before(now) {
-                sources.push(StoreSource::file(input, Caching::Never)?);
-                has_markers |= summary.has_markers;
-            }
-        }
-        // A file that cannot be opened has no known place in the order, so no run is sure to be adjacent.
-        let all_files = &region.store(family).files;
-        all_files.iter().try_for_each(|file| file.reader().map(drop))?;
-        let major = inputs.len() == all_files.len();
-        let extent = if major { Rewrite::Whole } else { Rewrite::Part { has_markers } };
-
-        let mut file = NewFile::create(&self.disk, WriterOptions::new(options, order))?;
-        read::rewrite(sources, order, schema.clone(), now, &region.info.rows, extent, |cell| {
-            if self.closing.load(Relaxed) {
-                fail!(Cancelled, "the store is closing");
-            }
-            file.append(cell)
-        })?;
-        let file = file.finish(Origin { max_seq: Some(newest.seq()), major, created: now })?;
+        let mut file =
+            NewFile::create(&self.disk, WriterOptions::new(options, region.info.table.row_order()))?;
+        let major = self.copy_cells(&mut file, schema, region.store(family), inputs, &region.info.rows)?;
+        let file = file.finish(Origin { max_seq: Some(newest.seq()), major, created: self.now() })?;
 
         let mut change = Change::new(&self.disk);
         change.add_file(region.file_id(family, FileId::new_name(None)), file);
@@ -117,8 +113,52 @@ impl Engine {
         self.counters.compactions.fetch_add(1, Relaxed);
         Ok(())
     }
+
+    /// Appends what must be kept of `rows` in adjacent files of a store. Returns whether those are all its files.
+    pub(super) fn copy_cells(
+        &self,
+        output: &mut NewFile,
+        schema: &Arc<TableSchema>,
+        store: &Store,
+        inputs: &[Arc<StoreFile>],
+        rows: &RowRange,
+    ) -> Result<bool> {
+        // A file that cannot be opened has no known place in the order, so no run is sure to be adjacent.
+        store.files.iter().try_for_each(|file| file.reader().map(drop))?;
+        let now = self.now();
+        let dead_before = schema.families[schema.require(store.family.as_bytes())?].dead_before(now);
+        let (mut sources, mut has_markers, mut order) = (Vec::new(), false, RowOrder::Plain);
+        for input in inputs.iter().rev() {
+            let summary = input.reader()?.summary();
+            if summary.max_timestamp >= dead_before {
+                sources.push(StoreSource::file(input, Caching::Never)?);
+                has_markers |= summary.has_markers;
+                order = input.id.table.row_order();
+            }
+        }
+        let is_whole = inputs.len() == store.files.len();
+        let extent = if is_whole { Rewrite::Whole } else { Rewrite::Part { has_markers } };
+        read::rewrite(sources, order, schema.clone(), now, rows, extent, |cell| {
+            if self.closing.load(Relaxed) {
+                fail!(Cancelled, "the store is closing");
+            }
+            output.append(cell)
+        })?;
+        Ok(is_whole)
+    }
 }
 
 fn by_ratio(store: &Store, min_files: usize) -> Option<Range<usize>> {
     selection::by_ratio(&store.files.iter().map(|file| file.data_bytes()).collect::<Vec<_>>(), min_files)
+}
+
+fn candidate(file: &StoreFile) -> Option<Candidate> {
+    let summary = file.reader().ok()?.summary();
+    Some(Candidate {
+        bytes: file.data_bytes(),
+        is_reference: file.kind == FileKind::Reference,
+        has_markers: summary.has_markers && !summary.major,
+        newest_cell: summary.keys.is_some().then_some(summary.max_timestamp),
+        created: summary.created,
+    })
 }

@@ -10,8 +10,8 @@ use quick_cache::sync::Cache;
 use crate::disk::{Disk, ReadFile};
 use crate::error::{Error, Result};
 use crate::hfile::{BlockCache, Reader};
-use crate::layout::{FileId, FileKind, paths};
-use crate::model::SeqId;
+use crate::layout::{FileId, FileKind, Half, paths};
+use crate::model::{RowRange, SeqId};
 
 pub(super) struct Files {
     disk: Arc<dyn Disk>,
@@ -41,6 +41,14 @@ impl StoreFile {
         self.reader.as_ref().map_err(Error::clone)
     }
 
+    /// What a reference to it would say in a region of these rows. `None` if it has no cell there.
+    pub fn half_within(&self, rows: &RowRange) -> Result<Option<Half>> {
+        let Some((first, last)) = &self.reader()?.summary().keys else { return Ok(None) };
+        let (first, last) = (first.as_key().row(), last.as_key().row());
+        let span = RowRange { start: first.to_vec(), stop: RowRange::single(last).stop };
+        Ok(span.overlaps(rows).then(|| Half::within(rows, last)))
+    }
+
     /// A reference is taken to hold half of its target.
     pub fn data_bytes(&self) -> u64 {
         let size = self.reader.as_ref().map_or(0, |reader| reader.size());
@@ -59,6 +67,11 @@ impl Files {
         let (kind, target) = id.resolve()?;
         let (bulk_load_seq, reader) = (target.bulk_load_seq(), self.reader(&target));
         Some(Arc::new(StoreFile { id, kind, target, bulk_load_seq, reader }))
+    }
+
+    /// Whether any table or view reads this HFile.
+    pub fn is_open(&self, hfile: &FileId) -> bool {
+        self.readers.lock().get(hfile).is_some_and(|reader| reader.strong_count() > 0)
     }
 
     fn reader(self: &Arc<Self>, hfile: &FileId) -> Result<Arc<Reader>> {

@@ -17,6 +17,7 @@ use crate::hfile::{Origin, WriterOptions};
 use crate::layout::FileId;
 use crate::model::{SeqId, Tables};
 use crate::read::{self, Rewrite};
+use parking_lot::RwLockWriteGuard;
 
 impl Engine {
     /// Flushes the chosen stores in one commit, and returns the number of files written. Writes go on meanwhile.
@@ -64,6 +65,18 @@ impl Engine {
             self.trim_log();
         }
         Ok(files)
+    }
+
+    /// Holds the table's writers off until the guard is dropped, with all that they wrote to the chosen stores
+    /// in files. Most of that is flushed while they still write.
+    pub(super) fn quiesce<'a>(
+        &self,
+        table: &'a Table,
+        chosen: impl Fn(&Region, &Store) -> bool,
+    ) -> Result<RwLockWriteGuard<'a, ()>> {
+        self.flush_stores(table, &chosen)?;
+        let gate = table.gate.write();
+        self.flush_stores(table, chosen).map(|_| gate)
     }
 
     fn freeze(&self, table: &Table, chosen: impl Fn(&Region, &Store) -> bool) -> Result<Arc<TableState>> {

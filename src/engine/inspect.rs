@@ -21,6 +21,8 @@ use crate::read::Merge;
 pub(super) struct Counters {
     pub flushes: AtomicU64,
     pub compactions: AtomicU64,
+    pub splits: AtomicU64,
+    pub merges: AtomicU64,
     pub stalls: AtomicU64,
 }
 
@@ -85,7 +87,8 @@ impl Inspect for Engine {
         let states: Vec<_> = self.open_tables().iter().filter_map(|table| table.state().ok()).collect();
         let regions = || states.iter().flat_map(|state| &state.regions);
         let stores = || regions().flat_map(|region| &region.stores);
-        let (blocks, Counters { flushes, compactions, stalls }) = (&self.files.blocks, &self.counters);
+        let (blocks, Counters { flushes, compactions, splits, merges, stalls }) =
+            (&self.files.blocks, &self.counters);
         vec![
             Metric::gauge("tables", "Tables, the catalog's included", states.len() as u64),
             Metric::gauge("regions", "Regions of all tables", regions().count() as u64),
@@ -99,6 +102,7 @@ impl Inspect for Engine {
                 "Size of the live store files",
                 stores().map(Store::data_bytes).sum(),
             ),
+            Metric::gauge("snapshots", "Snapshots of all tables", self.snapshots.read().len() as u64),
             Metric::gauge(
                 "memstore_bytes",
                 "Memory held by unflushed cells",
@@ -115,6 +119,8 @@ impl Inspect for Engine {
             Metric::counter("block_cache_misses", "Blocks not found in the cache", blocks.misses()),
             Metric::counter("flushes", "Store files written from memstores", flushes.load(Relaxed)),
             Metric::counter("compactions", "Store files written from other files", compactions.load(Relaxed)),
+            Metric::counter("splits", "Regions that were split", splits.load(Relaxed)),
+            Metric::counter("merges", "Regions made by merging", merges.load(Relaxed)),
             Metric::counter("write_stalls", "Writes that waited for a flush", stalls.load(Relaxed)),
         ]
     }

@@ -62,16 +62,12 @@ impl Engine {
         });
         let loaded: Vec<Loaded> = loaded?.into_iter().flatten().collect();
 
-        // Replay skips every edit below a store's newest file, so older edits are flushed first: most of them
-        // while writes go on, and the rest with the gate shut.
+        // Replay skips every edit below a store's newest file, so older edits are flushed first.
         let regions = &view.state.regions;
         let targets: foldhash::HashSet<_> =
             loaded.iter().map(|file| (&*regions[file.region].name, &*file.family)).collect();
-        let flush =
-            || self.flush_stores(table, |region, store| targets.contains(&(&*region.name, &*store.family)));
-        flush()?;
-        let _gate = table.gate.write();
-        flush()?;
+        let _gate =
+            self.quiesce(table, |region, store| targets.contains(&(&*region.name, &*store.family)))?;
 
         let (mut change, seq) = (Change::new(&self.disk), self.take_seq());
         let schema = table.state()?.schema.clone();

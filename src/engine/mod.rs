@@ -4,11 +4,12 @@
 //! are one immutable `TableState`. A reader holds one; every change of shape is a `Change`, which commits on
 //! disk and then publishes a replacement.
 //!
-//! Locks are taken in this order: `choosing_flushes`, `ddl`, a table's `shape`, a region's `compacting`, the table's `gate`, its
-//! `flushing`, `committing`, `syncing`, `writer`.
+//! Locks are taken in this order: `choosing_flushes`, `ddl`, a table's `shape`, a region's `compacting`, the
+//! table's `gate`, its `flushing`, `archiving`, `committing`, `syncing`, `writer`.
 
 mod admin;
 mod alter;
+mod archive;
 mod background;
 mod catalog;
 mod change;
@@ -21,8 +22,12 @@ mod load;
 mod memstore;
 mod open;
 mod region;
+mod replace;
 mod replay;
+mod reshape;
 mod selection;
+mod snapshots;
+mod split;
 mod store;
 mod table;
 #[cfg(test)]
@@ -80,6 +85,12 @@ pub struct Engine {
     /// A table that could not be opened keeps its name, and gives its error to every caller.
     tables: RwLock<BTreeMap<TableName, Result<Arc<table::Table>>>>,
     namespaces: RwLock<BTreeSet<String>>,
+    /// As with tables, one that could not be read keeps its name.
+    snapshots: RwLock<BTreeMap<String, Result<Arc<snapshots::Snapshot>>>>,
+    /// Held to clean the archive, and to change which of its files snapshots and links need.
+    archiving: Mutex<()>,
+    /// Set when a file in the archive may have lost its last use.
+    archive_is_stale: AtomicBool,
     /// Held while a namespace or a table is made or removed.
     ddl: Mutex<()>,
     last_region_id: Mutex<u64>,

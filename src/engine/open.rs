@@ -33,6 +33,9 @@ impl Engine {
             options,
             tables: Default::default(),
             namespaces: Default::default(),
+            snapshots: Default::default(),
+            archiving: Default::default(),
+            archive_is_stale: true.into(),
             ddl: Default::default(),
             last_region_id: Default::default(),
             choosing_flushes: Default::default(),
@@ -50,6 +53,7 @@ impl Engine {
             _store_lock: store_lock,
         };
         engine.read_directories()?;
+        engine.read_snapshots()?;
         engine.replay_logs()?;
         let engine = Arc::new(engine);
         if !engine.options.read_only {
@@ -73,7 +77,8 @@ impl Engine {
         self.sync()?;
         self.flush(&Scope::default())?;
         // A write that came in during the flush is in the log.
-        self.sync()
+        self.sync()?;
+        self.clean_archive()
     }
 
     fn read_directories(&mut self) -> Result<()> {
@@ -107,15 +112,25 @@ impl Engine {
     fn open_table(&self, name: &TableName) -> Result<TableState> {
         let schema = Arc::new(descriptor::read_schema(&*self.disk, name)?);
         let dir = paths::table(name);
-        let mut found = Vec::new();
+        let (mut found, mut retired) = (Vec::new(), Vec::new());
         for entry in
             self.disk.list(&dir)?.into_iter().filter(|entry| entry.is_dir && paths::is_hex(&entry.name))
         {
-            let open = |info| Region::open(&*self.disk, &self.files, info, &schema, &self.memstore_bytes);
-            match descriptor::read_region(&*self.disk, name, &entry.name).and_then(open) {
-                Ok(region) => found.push(region),
-                Err(error) => (self.options.report)(&error),
-            }
+            let opened = descriptor::read_region(&*self.disk, name, &entry.name).and_then(|info| {
+                self.note_region_id(info.id);
+                match info.retired {
+                    true => retired.push(info),
+                    false => found.push(Region::open(
+                        &*self.disk,
+                        &self.files,
+                        info,
+                        &schema,
+                        &self.memstore_bytes,
+                    )?),
+                }
+                Ok(())
+            });
+            opened.unwrap_or_else(|error| (self.options.report)(&error));
         }
         found.sort_by(|a, b| a.info.rows.start.cmp(&b.info.rows.start));
 
@@ -136,7 +151,6 @@ impl Engine {
         // Where the next region must start, or `None` once one has reached the end.
         let mut next_start = Some(Vec::new());
         for region in found {
-            self.note_region_id(region.info.id);
             let rows = &region.info.rows;
             let Some(start) = next_start.filter(|start| *start <= rows.start && !rows.is_empty()) else {
                 return Err(Error::corrupt(
@@ -149,14 +163,13 @@ impl Engine {
                 add_stand_in(&mut regions, RowRange { start, stop: rows.start.clone() });
             }
             next_start = Some(rows.stop.clone()).filter(|stop| !stop.is_empty());
-            let unreadable =
-                region.stores.iter().flat_map(|store| &store.files).filter_map(|file| file.reader().err());
+            let unreadable = region.files().filter_map(|file| file.reader().err());
             unreadable.for_each(|error| (self.options.report)(&error));
             regions.push(Arc::new(region));
         }
         if let Some(start) = next_start {
             add_stand_in(&mut regions, RowRange { start, stop: Vec::new() });
         }
-        Ok(TableState { name: name.clone(), schema, regions })
+        Ok(TableState { name: name.clone(), schema, regions, retired })
     }
 }

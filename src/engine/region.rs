@@ -6,13 +6,17 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use parking_lot::Mutex;
 
-use super::files::Files;
+use super::files::{Files, StoreFile};
 use super::memstore::MemStore;
 use super::store::Store;
 use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::layout::{FileId, paths};
 use crate::model::{RegionInfo, SeqId, TableSchema};
+use std::time::{Duration, Instant};
+
+/// How long background work leaves a region alone after it has failed there.
+const REST_AFTER_FAILURE: Duration = Duration::from_secs(60);
 
 /// A region at one moment.
 #[derive(Clone)]
@@ -31,8 +35,19 @@ pub(super) struct Identity {
     /// Set if this only stands in for rows whose region is missing or unreadable.
     pub damage: Option<Error>,
     pub compacting: Mutex<()>,
+    failed_at: Mutex<Option<Instant>>,
     pub reads: AtomicU64,
     pub writes: AtomicU64,
+}
+
+impl Identity {
+    pub fn note_failure(&self) {
+        *self.failed_at.lock() = Some(Instant::now());
+    }
+
+    pub fn has_just_failed(&self) -> bool {
+        self.failed_at.lock().is_some_and(|failed_at| failed_at.elapsed() < REST_AFTER_FAILURE)
+    }
 }
 
 impl Deref for Region {
@@ -46,9 +61,9 @@ impl Deref for Region {
 impl Region {
     /// Has no stores until it is [given families](Self::follow).
     pub fn new(info: RegionInfo, floor: SeqId, damage: Option<Error>) -> Self {
-        let (name, (compacting, reads, writes)) = (info.encoded_name(), Default::default());
+        let (name, (compacting, failed_at, reads, writes)) = (info.encoded_name(), Default::default());
         Self {
-            identity: Arc::new(Identity { info, name, floor, damage, compacting, reads, writes }),
+            identity: Arc::new(Identity { info, name, floor, damage, compacting, failed_at, reads, writes }),
             stores: Vec::new(),
         }
     }
@@ -94,6 +109,14 @@ impl Region {
         for store in &mut self.stores {
             (store.active, store.frozen) = (MemStore::new(memstore_bytes), Vec::new());
         }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Arc<StoreFile>> {
+        self.stores.iter().flat_map(|store| &store.files)
+    }
+
+    pub fn has_references(&self) -> bool {
+        self.stores.iter().any(Store::has_references)
     }
 
     pub fn sort_files(&mut self) {

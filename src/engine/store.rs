@@ -6,6 +6,7 @@ use super::files::StoreFile;
 use super::memstore::{MemCursor, MemStore};
 use crate::error::Result;
 use crate::hfile::{self, Caching};
+use crate::layout::FileKind;
 use crate::model::{Address, Cell, FamilySchema, Key, KeyBuf, RowOrder, Scan, Selector, SeqId, Timestamp};
 use crate::read::Source;
 
@@ -32,6 +33,10 @@ impl Store {
 
     pub fn data_bytes(&self) -> u64 {
         self.files.iter().map(|file| file.data_bytes()).sum()
+    }
+
+    pub fn has_references(&self) -> bool {
+        self.files.iter().any(|file| file.kind == FileKind::Reference)
     }
 
     /// Adds the sources that can bear on `scan`, newest first. Returns whether any may hold a marker.

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use arc_swap::ArcSwapOption;
 use parking_lot::{Mutex, RwLock};
 
+use super::files::StoreFile;
 use super::region::Region;
 use crate::error::{Error, Result};
-use crate::model::{TableName, TableSchema};
+use crate::model::text::Printable;
+use crate::model::{RegionInfo, TableName, TableSchema};
 
 pub(super) struct Table {
     pub name: TableName,
@@ -27,6 +29,8 @@ pub(super) struct TableState {
     pub schema: Arc<TableSchema>,
     /// In order of row. Together they hold every row once.
     pub regions: Vec<Arc<Region>>,
+    /// The parents of splits and merges, whose directories hold the files that references stand for.
+    pub retired: Vec<RegionInfo>,
 }
 
 impl Table {
@@ -56,8 +60,21 @@ impl TableState {
         self.regions[self.position(row)].check_intact()
     }
 
-    pub fn region_named(&self, name: &str) -> Option<&Arc<Region>> {
-        self.regions.iter().find(|region| region.name == name)
+    /// The place of the region with this encoded name.
+    pub fn position_of_name(&self, name: &str) -> Result<usize> {
+        let position = self.regions.iter().position(|region| region.name == name);
+        position.ok_or_else(|| {
+            let (table, name) = (&self.name, Printable(name.as_bytes()));
+            Error::NotFound(format!("table {table} has no region {name} now: the file regions lists them"))
+        })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Arc<StoreFile>> {
+        self.regions.iter().flat_map(|region| region.files())
+    }
+
+    pub fn check_intact(&self) -> Result<()> {
+        self.regions.iter().try_for_each(|region| region.check_intact().map(drop))
     }
 }
 

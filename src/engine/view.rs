@@ -128,7 +128,7 @@ impl TableView for View {
             // Files may overlap or lie side by side, so each gives marks a fraction of `bytes` apart.
             const MARKS_PER_CUT: u64 = 4;
             let mut marks = Vec::new();
-            for file in region.stores.iter().flat_map(|store| &store.files) {
+            for file in region.files() {
                 marks.extend(file.reader()?.sample_rows(&rows, bytes.div_ceil(MARKS_PER_CUT))?);
                 since_cut += file.data_bytes();
             }
@@ -140,12 +140,7 @@ impl TableView for View {
             self.state.name.row_order() == RowOrder::Plain && *cut > rows.start && rows.contains(cut)
         });
         cuts.dedup();
-        let starts = std::iter::once(&rows.start).chain(&cuts);
-        let stops = cuts.iter().chain([&rows.stop]);
-        Ok(starts
-            .zip(stops)
-            .map(|(start, stop)| RowRange { start: start.clone(), stop: stop.clone() })
-            .collect())
+        Ok(rows.cut_at(&cuts))
     }
 }
 

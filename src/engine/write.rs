@@ -20,7 +20,10 @@ pub(super) struct Writer {
 
 impl Tables for Engine {
     fn view(&self, table: &TableName) -> Result<Arc<dyn TableView>> {
-        Ok(Arc::new(self.view_of(&*self.table(table)?)?))
+        Ok(Arc::new(match table.as_snapshot() {
+            Some(name) => self.view_of_snapshot(&*self.snapshot_named(name)?),
+            None => self.view_of(&*self.table(table)?)?,
+        }))
     }
 
     /// Cells enter the memstores first, above the read point, so that each mutation sees the ones before it.
@@ -84,6 +87,12 @@ impl Tables for Engine {
 }
 
 impl Engine {
+    /// Makes every later id higher than one that a file brings with it.
+    pub(super) fn note_seq(&self, seq: SeqId) {
+        let mut writer = self.writer.lock();
+        writer.last_seq = writer.last_seq.max(seq);
+    }
+
     /// An id for cells that reach the store as a file, and not through the log.
     pub(super) fn take_seq(&self) -> SeqId {
         let mut writer = self.writer.lock();

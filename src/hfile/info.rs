@@ -47,6 +47,8 @@ pub struct Summary {
     pub max_timestamp: Timestamp,
     /// `None` in a bulk load.
     pub max_seq: Option<SeqId>,
+    /// 0 if unrecorded.
+    pub created: Timestamp,
     /// Whether a major compaction wrote the file.
     pub major: bool,
     /// Whether any cell is not a put; true if unrecorded, as is the next.
@@ -163,6 +165,7 @@ impl FileInfo {
             max_timestamp,
             // HBase writes -1 for a store that has had no write.
             max_seq: self.u64(MAX_SEQ)?.map(|seq| SeqId((seq as i64).max(0) as u64)),
+            created: Timestamp(self.u64(CREATED)?.unwrap_or(0) as i64),
             major: self.is_true(MAJOR),
             has_markers: self.u64(MARKERS)? != Some(0),
             has_family_markers: self.u64(FAMILY_MARKERS)? != Some(0),

@@ -11,6 +11,7 @@ use crate::formats::lines::parse_put;
 use crate::formats::splitter::Record;
 use crate::model::text::Printable;
 use crate::model::{Address, CellSink, Timestamp};
+use crate::sort::Allowance;
 
 const END: [u8; 2] = [0, 0];
 const TIMESTAMP_BYTES: usize = 8;
@@ -22,8 +23,8 @@ pub struct Cells {
 }
 
 impl Cells {
-    pub fn new(memory_bytes: usize) -> Self {
-        Self { versions: Fingerprints::new(memory_bytes), names: Names::default() }
+    pub fn new(memory: Allowance) -> Self {
+        Self { versions: Fingerprints::new(memory), names: Names::default() }
     }
 }
 

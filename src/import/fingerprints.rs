@@ -6,10 +6,12 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 
+use crate::sort::Allowance;
+
 pub struct Fingerprints<V> {
     hasher: foldhash::quality::RandomState,
     table: HashTable<(u64, V)>,
-    memory_bytes: usize,
+    memory: Allowance,
 }
 
 pub enum Sighting<'a, V> {
@@ -21,16 +23,16 @@ pub enum Sighting<'a, V> {
 }
 
 impl<V> Fingerprints<V> {
-    pub fn new(memory_bytes: usize) -> Self {
-        Self { hasher: Default::default(), table: HashTable::new(), memory_bytes }
+    pub fn new(memory: Allowance) -> Self {
+        Self { hasher: Default::default(), table: HashTable::new(), memory }
     }
 
     #[inline]
     pub fn sight(&mut self, key: &[u8], note: V) -> Sighting<'_, V> {
         let hash = self.hasher.hash_one(key);
         // Growing holds the table and one of twice its size.
-        let full =
-            self.table.len() == self.table.capacity() && 3 * self.table.allocation_size() > self.memory_bytes;
+        let full = self.table.len() == self.table.capacity()
+            && 3 * self.table.allocation_size() > self.memory.bytes();
         match self.table.find_entry(hash, |&(known, _)| known == hash) {
             Ok(entry) => Sighting::Again(&mut entry.into_mut().1),
             Err(_) if full => Sighting::Unknown,

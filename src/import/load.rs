@@ -12,6 +12,7 @@ use crate::disk::Scratch;
 use crate::error::Result;
 use crate::formats::splitter::Splitter;
 use crate::model::{TableName, Tables};
+use crate::sort::Allowance;
 
 const CHECK_EVERY_BYTES: usize = 32 << 10;
 
@@ -31,17 +32,17 @@ impl Import {
         table: TableName,
         name: &[u8],
         options: &Options,
-        memory_bytes: usize,
+        memory: &Allowance,
     ) -> Result<Self> {
         let kind = FileKind::of(name)?;
         let syntax = options.syntax(kind)?;
         let mut families = Families::new(tables.view(&table)?.schema());
-        let (shape, shape_bytes): (Box<dyn Shape>, _) = match kind {
-            FileKind::Rows(_) => (Box::new(Rows::new(options, syntax, &mut families)?), 0),
-            FileKind::Cells => (Box::new(Cells::new(memory_bytes / 4)), memory_bytes / 4),
+        let (shape, quarters_left): (Box<dyn Shape>, _) = match kind {
+            FileKind::Rows(_) => (Box::new(Rows::new(options, syntax, &mut families)?), 4),
+            FileKind::Cells => (Box::new(Cells::new(memory.quarters(1))), 3),
         };
         let staging =
-            Staging::new(shape, families, options.duplicates(), scratch, memory_bytes - shape_bytes);
+            Staging::new(shape, families, options.duplicates(), scratch, &memory.quarters(quarters_left));
         Ok(Self { tables, table, splitter: Splitter::new(syntax), staging })
     }
 

@@ -8,8 +8,8 @@ use crate::disk::Scratch;
 use crate::error::Result;
 use crate::formats::splitter::Record;
 use crate::model::{Address, CellSink, LoadPart, RowRange, TableName, Tables, Timestamp};
-use crate::sort::Sorter;
 use crate::sort::record::{put_field, put_number, take_field};
+use crate::sort::{Allowance, Sorter};
 
 /// A smaller load is not worth a second thread and a second set of files.
 const MIN_BYTES_TO_HALVE: u64 = 4 << 20;
@@ -31,15 +31,14 @@ impl Staging {
         families: Families,
         duplicates: Duplicates,
         scratch: Scratch,
-        memory_bytes: usize,
+        memory: &Allowance,
     ) -> Self {
-        let key_bytes = memory_bytes / 4;
         Self {
             shape,
             families,
             duplicates,
-            sorter: Sorter::new(scratch, memory_bytes - key_bytes),
-            keys: Fingerprints::new(key_bytes),
+            sorter: Sorter::new(scratch, memory.quarters(3)),
+            keys: Fingerprints::new(memory.quarters(1)),
             unchecked_keys: Vec::new(),
             key: Vec::new(),
             value: Vec::new(),

@@ -16,9 +16,11 @@ use prost::Message;
 use super::paths;
 use crate::codec::crc32c;
 use crate::disk::{Disk, WriteFile};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fail};
 
 pub(super) const INTENT: &str = "cellfs.intent";
+/// Of common file systems.
+const MAX_NAME_BYTES: usize = 255;
 
 /// Applied in the order of its fields.
 #[derive(prost::Message)]
@@ -119,6 +121,13 @@ impl Commit {
     /// Only one commit may run at a time. An error leaves the store unchanged, unless it is
     /// [`Error::Stopped`]: then only recovery can tell.
     pub fn run(mut self) -> Result<()> {
+        // Past the commit point, a step that can never succeed would keep the store from opening.
+        let new_paths = self.intent.dirs.iter().chain(self.intent.renames.iter().map(|rename| &rename.to));
+        if let Some(name) =
+            new_paths.flat_map(|path| path.split('/')).find(|name| name.len() > MAX_NAME_BYTES)
+        {
+            fail!(TooLarge, "the file name '{name}' would be over the limit of {MAX_NAME_BYTES} bytes");
+        }
         let disk = &*self.disk;
         let mut bytes = self.intent.encode_to_vec();
         bytes.extend(crc32c(&bytes).to_be_bytes());

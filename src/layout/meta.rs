@@ -3,7 +3,7 @@
 use prost::Message;
 
 use super::descriptor::region_to_proto;
-use crate::model::{BloomKind, Column, Encoding, FamilySchema, RegionInfo, TableName, TableSchema};
+use crate::model::{BloomKind, Column, Encoding, FamilySchema, Kind, RegionInfo, TableName, TableSchema};
 use crate::proto::{MAGIC, descriptors as proto};
 
 pub fn meta_table() -> TableName {
@@ -32,55 +32,85 @@ fn catalog_family(name: &str) -> FamilySchema {
     FamilySchema { in_memory: true, block_size_bytes: 8 << 10, ..FamilySchema::new(name) }
 }
 
-/// A put, or with no value the deletion of the row's whole family.
+/// A put, or a marker with an empty value.
 #[derive(Clone, Debug)]
 pub struct CatalogEdit {
     pub table: TableName,
     pub row: Vec<u8>,
     pub column: Column,
-    pub value: Option<Vec<u8>>,
+    pub kind: Kind,
+    pub value: Vec<u8>,
 }
 
-/// The edits that keep the catalog tables true through one commit. Each row is either put or deleted.
+/// The edits that keep the catalog tables true through one commit. No cell is both put and deleted.
 #[derive(Debug, Default)]
 pub struct CatalogEdits(pub Vec<CatalogEdit>);
 
 impl CatalogEdits {
     pub fn add_namespace(&mut self, name: &str) {
         let descriptor = proto::Text { text: name.to_owned() }.encode_to_vec();
-        self.push(namespace_table(), name.into(), Column::new(b"info", b"d"), Some(descriptor));
+        self.push(namespace_table(), name.into(), ("info", "d"), Kind::Put, descriptor);
     }
 
     pub fn remove_namespace(&mut self, name: &str) {
-        self.push(namespace_table(), name.into(), Column::new(b"info", b""), None);
+        self.push(namespace_table(), name.into(), ("info", ""), Kind::DeleteFamily, Vec::new());
     }
 
     pub fn add_table(&mut self, table: &TableName) {
         let enabled = proto::TableState { state: 0 }.encode_to_vec();
-        self.push(meta_table(), table.to_string().into(), Column::new(b"table", b"state"), Some(enabled));
+        self.push(meta_table(), table.to_string().into(), ("table", "state"), Kind::Put, enabled);
     }
 
     pub fn remove_table(&mut self, table: &TableName) {
-        self.push(meta_table(), table.to_string().into(), Column::new(b"table", b""), None);
+        self.push(meta_table(), table.to_string().into(), ("table", ""), Kind::DeleteFamily, Vec::new());
     }
 
     pub fn add_region(&mut self, region: &RegionInfo) {
         self.put_region(region, "regioninfo", region);
         let state = if region.retired { "CLOSED" } else { "OPEN" };
-        self.push(meta_table(), region.name(), Column::new(b"info", b"state"), Some(state.into()));
+        self.push(meta_table(), region.name(), ("info", "state"), Kind::Put, state.into());
     }
 
     pub fn remove_region(&mut self, region: &RegionInfo) {
-        self.push(meta_table(), region.name(), Column::new(b"info", b""), None);
+        self.push(meta_table(), region.name(), ("info", ""), Kind::DeleteFamily, Vec::new());
+    }
+
+    /// A split leaves its parent's row, which names the daughters. A merge names its parents on the new row.
+    pub fn retire(&mut self, parents: &[RegionInfo], daughters: &[RegionInfo]) {
+        if let ([parent], [first, second]) = (parents, daughters) {
+            self.add_region(parent);
+            self.put_region(parent, "splitA", first);
+            self.put_region(parent, "splitB", second);
+            return;
+        }
+        for (number, parent) in parents.iter().enumerate() {
+            self.remove_region(parent);
+            self.put_region(
+                &daughters[0],
+                &merge_qualifier(number),
+                &RegionInfo { retired: false, ..parent.clone() },
+            );
+        }
+    }
+
+    pub fn forget_merge(&mut self, merged: &RegionInfo, parents: usize) {
+        for qualifier in (0..parents).map(merge_qualifier) {
+            self.push(meta_table(), merged.name(), ("info", &qualifier), Kind::DeleteColumn, Vec::new());
+        }
     }
 
     /// Names `described` in a column of `region`'s row.
     fn put_region(&mut self, region: &RegionInfo, qualifier: &str, described: &RegionInfo) {
         let value = [MAGIC, &region_to_proto(described).encode_to_vec()].concat();
-        self.push(meta_table(), region.name(), Column::new(b"info", qualifier.as_bytes()), Some(value));
+        self.push(meta_table(), region.name(), ("info", qualifier), Kind::Put, value);
     }
 
-    fn push(&mut self, table: TableName, row: Vec<u8>, column: Column, value: Option<Vec<u8>>) {
-        self.0.push(CatalogEdit { table, row, column, value });
+    fn push(&mut self, table: TableName, row: Vec<u8>, column: (&str, &str), kind: Kind, value: Vec<u8>) {
+        let column = Column::new(column.0.as_bytes(), column.1.as_bytes());
+        self.0.push(CatalogEdit { table, row, column, kind, value });
     }
+}
+
+fn merge_qualifier(number: usize) -> String {
+    format!("merge{number:04}")
 }

@@ -8,7 +8,8 @@ pub mod descriptor;
 pub mod meta;
 pub mod paths;
 pub mod root;
+pub mod snapshot;
 mod store_file;
 
 pub use commit::{Commit, Staged};
-pub use store_file::{FileId, FileKind};
+pub use store_file::{FileId, FileKind, Half};

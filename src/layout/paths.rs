@@ -10,6 +10,7 @@ use crate::model::{SeqId, TableName};
 pub const DATA: &str = "data";
 pub const ARCHIVE: &str = "archive";
 pub const WALS: &str = "WALs";
+pub const SNAPSHOTS: &str = ".hbase-snapshot";
 /// Logged edits of damaged tables and regions.
 pub const ORPHANED_EDITS: &str = "WALs/orphaned";
 /// Files being written, and scratch files. Emptied at every start.
@@ -29,6 +30,10 @@ pub fn table(table: &TableName) -> PathBuf {
 
 pub fn region(table_name: &TableName, encoded_name: &str) -> PathBuf {
     table(table_name).join(encoded_name)
+}
+
+pub fn snapshot(name: &str) -> PathBuf {
+    Path::new(SNAPSHOTS).join(name)
 }
 
 /// Where a file goes when it is replaced.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Inspect, TableName, TableSchema, Tables};
+use super::{Inspect, TableName, TableSchema, Tables, Timestamp};
 use crate::error::Result;
 
 /// All that a front end can ask of a store.
@@ -20,16 +20,49 @@ pub trait Admin: Send + Sync {
     /// In order of name.
     fn tables(&self) -> Vec<TableName>;
     fn schema(&self, table: &TableName) -> Result<Arc<TableSchema>>;
-    fn create_table(&self, table: &TableName, schema: TableSchema) -> Result<()>;
+    /// With one region more than there are `splits`.
+    fn create_table(&self, table: &TableName, schema: TableSchema, splits: &[Vec<u8>]) -> Result<()>;
     /// Refuses one that has rows.
     fn remove_table(&self, table: &TableName) -> Result<()>;
-    /// Adds families and changes options. No family may be removed.
+    /// Removes a table with its rows. Like the next two, it returns the snapshot that it took first, if any.
+    fn drop_table(&self, table: &TableName) -> Result<Option<String>>;
+
+    /// Deletes every row, and keeps the schema and the regions' bounds.
+    fn truncate(&self, table: &TableName) -> Result<Option<String>>;
+
+    /// Replaces a table's rows, schema and regions with a snapshot's, which may be of any table.
+    fn restore(&self, table: &TableName, snapshot: &str) -> Result<Option<String>>;
+
+    /// Adds families and changes options, after a snapshot if that discards cells. No family may be removed.
     fn alter(&self, table: &TableName, change: &dyn Fn(&mut TableSchema) -> Result<()>) -> Result<()>;
 
     /// Returns the number of store files written.
     fn flush(&self, scope: &Scope) -> Result<usize>;
     /// Returns the number of store files replaced.
     fn compact(&self, scope: &Scope, kind: Compaction) -> Result<usize>;
+
+    /// Makes each key the start of a region. With none, splits each region in scope at its midpoint. Returns
+    /// the number of regions gained.
+    fn split(&self, scope: &Scope, keys: &[Vec<u8>]) -> Result<usize>;
+
+    /// Takes the encoded names of adjacent regions, and returns that of the one which replaces them.
+    fn merge(&self, table: &TableName, regions: &[String]) -> Result<String>;
+
+    /// In order of name. Each can be read as the table [`TableName::of_snapshot`].
+    fn snapshots(&self) -> Vec<String>;
+
+    fn snapshot(&self, name: &str) -> Result<SnapshotInfo>;
+
+    fn take_snapshot(&self, table: &TableName, name: &str) -> Result<()>;
+
+    fn delete_snapshot(&self, name: &str) -> Result<()>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SnapshotInfo {
+    pub name: String,
+    pub table: TableName,
+    pub taken: Timestamp,
 }
 
 /// The stores that an operation applies to. A part that is `None` stands for all.

@@ -6,6 +6,10 @@ pub const MAX_ROW_BYTES: usize = i16::MAX as usize;
 pub const MAX_FAMILY_BYTES: usize = i8::MAX as usize;
 pub const MAX_QUALIFIER_BYTES: usize = 64 << 10;
 pub const MAX_VALUE_BYTES: usize = 10 << 20;
+/// A region's name holds its start key, and is a row of `hbase:meta`.
+pub const MAX_SPLIT_KEY_BYTES: usize = MAX_ROW_BYTES - 1024;
+/// Of one table.
+pub const MAX_REGIONS: usize = 100_000;
 /// A line of text input: room for the largest cell with every byte escaped.
 pub const MAX_LINE_BYTES: usize = 4 * (MAX_VALUE_BYTES + MAX_ROW_BYTES + MAX_QUALIFIER_BYTES) + 1024;
 

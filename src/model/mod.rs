@@ -15,10 +15,11 @@ mod order;
 mod region;
 mod scan;
 mod schema;
+mod split_keys;
 mod tables;
 pub mod text;
 
-pub use admin::{Admin, Compaction, Database, Scope};
+pub use admin::{Admin, Compaction, Database, Scope, SnapshotInfo};
 pub use batch::Batch;
 pub use cell::{Cell, Key, KeyBuf, Kind, SeqId, Timestamp};
 pub use inspect::{FileStatus, Inspect, Metric, MetricKind, RegionStatus, StoreStatus};
@@ -28,4 +29,5 @@ pub use order::RowOrder;
 pub use region::RegionInfo;
 pub use scan::{RowRange, Scan, Selector};
 pub use schema::{BloomKind, Compression, Durability, Encoding, FamilySchema, KeepDeleted, TableSchema};
+pub use split_keys::SplitAlgorithm;
 pub use tables::{CellSink, Cursor, LoadPart, RecordedColumns, Reservation, TableView, Tables, Version};

@@ -15,22 +15,23 @@ pub struct TableName(Arc<(String, String)>);
 impl TableName {
     pub const DEFAULT_NAMESPACE: &str = "default";
     pub const SYSTEM_NAMESPACE: &str = "hbase";
+    /// No real namespace can have this name.
+    const SNAPSHOTS: &str = ".snapshots";
 
     pub fn new(namespace: &str, table: &str) -> Result<Self> {
         check_namespace_name(namespace)?;
-        let allowed = |c: char| c.is_alphanumeric() || "_-.".contains(c);
-        if table.is_empty()
-            || table.starts_with(['.', '-'])
-            || !table.chars().all(allowed)
-            || table == "zookeeper"
-        {
-            fail!(
-                Invalid,
-                "'{}' cannot name a table: use letters, digits and _, and - or . after the first; zookeeper is reserved",
-                Printable(table.as_bytes())
-            );
-        }
+        check_table_name("table", table)?;
         Ok(Self(Arc::new((namespace.to_owned(), table.to_owned()))))
+    }
+
+    /// The read-only table that shows a snapshot.
+    pub fn of_snapshot(name: &str) -> Result<Self> {
+        check_table_name("snapshot", name)?;
+        Ok(Self(Arc::new((Self::SNAPSHOTS.to_owned(), name.to_owned()))))
+    }
+
+    pub fn as_snapshot(&self) -> Option<&str> {
+        (self.namespace() == Self::SNAPSHOTS).then(|| self.table())
     }
 
     /// Reads `table` or `namespace:table`.
@@ -52,8 +53,14 @@ impl TableName {
         self.namespace() == Self::SYSTEM_NAMESPACE
     }
 
-    /// Refuses the catalog tables, which follow the store's directories.
+    /// Refuses snapshots, and the catalog tables, which follow the store's directories.
     pub fn check_is_users(&self) -> Result<()> {
+        if let Some(name) = self.as_snapshot() {
+            fail!(
+                Refused,
+                "a snapshot can only be read: echo {name} > control/restore in a table to change it there"
+            );
+        }
         if self.is_system() {
             fail!(Refused, "{self} is kept by cellfs itself, and can only be read");
         }
@@ -70,9 +77,22 @@ impl fmt::Display for TableName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.namespace() {
             Self::DEFAULT_NAMESPACE => f.write_str(self.table()),
+            Self::SNAPSHOTS => write!(f, "snapshot {}", self.table()),
             namespace => write!(f, "{namespace}:{}", self.table()),
         }
     }
+}
+
+fn check_table_name(what: &str, name: &str) -> Result<()> {
+    let allowed = |c: char| c.is_alphanumeric() || "_-.".contains(c);
+    if name.is_empty() || name.starts_with(['.', '-']) || !name.chars().all(allowed) || name == "zookeeper" {
+        fail!(
+            Invalid,
+            "'{}' cannot name a {what}: use letters, digits and _, and - or . after the first; zookeeper is reserved",
+            Printable(name.as_bytes())
+        );
+    }
+    Ok(())
 }
 
 pub fn check_namespace_name(name: &str) -> Result<()> {

@@ -158,7 +158,7 @@ fn flag(text: &str) -> Result<bool> {
     text.to_ascii_lowercase().parse().map_err(|_| unexpected(text, "true or false"))
 }
 
-fn choice<T: FromStr + VariantNames>(text: &str) -> Result<T> {
+pub(super) fn choice<T: FromStr + VariantNames>(text: &str) -> Result<T> {
     text.parse().map_err(|_| unexpected(text, &format!("one of {}", T::VARIANTS.join(", "))))
 }
 

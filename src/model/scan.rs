@@ -40,6 +40,17 @@ impl RowRange {
         *self.start <= *row && (self.stop.is_empty() || *row < *self.stop)
     }
 
+    pub fn overlaps(&self, other: &Self) -> bool {
+        !self.intersect(other).is_empty()
+    }
+
+    /// The adjacent ranges that ascending `cuts`, all inside this one, divide it into.
+    pub fn cut_at(&self, cuts: &[Vec<u8>]) -> Vec<Self> {
+        let starts = std::iter::once(&self.start).chain(cuts);
+        let stops = cuts.iter().chain([&self.stop]);
+        starts.zip(stops).map(|(start, stop)| Self { start: start.clone(), stop: stop.clone() }).collect()
+    }
+
     pub fn intersect(&self, other: &Self) -> Self {
         let stop = [&self.stop, &other.stop].into_iter().filter(|stop| !stop.is_empty()).min();
         Self { start: (&self.start).max(&other.start).clone(), stop: stop.cloned().unwrap_or_default() }

@@ -28,7 +28,7 @@ impl Fixture {
         let (table, mut schema) = (TableName::parse("t").unwrap(), TableSchema::default());
         schema.family_or_new("f");
         schema.family_or_new("g");
-        engine.create_table(&table, schema).unwrap();
+        engine.create_table(&table, schema, &[]).unwrap();
         Self { engine, table, model: BTreeMap::new() }
     }
 

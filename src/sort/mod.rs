@@ -5,6 +5,7 @@
 //! and are then merged into a scratch file. A [`Merge`] reads any range of keys from all the runs, so
 //! several threads can each take a share.
 
+mod allowance;
 mod chunk;
 mod merge;
 pub mod record;
@@ -13,5 +14,6 @@ mod sorter;
 #[cfg(test)]
 mod tests;
 
+pub use allowance::Allowance;
 pub use merge::Merge;
 pub use sorter::{Sorted, Sorter};

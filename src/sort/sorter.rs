@@ -4,9 +4,9 @@ use std::path::Path;
 use std::thread::{self, JoinHandle};
 use std::{mem, panic};
 
-use super::Merge;
 use super::chunk::Chunk;
 use super::run::{Run, RunWriter};
+use super::{Allowance, Merge};
 use crate::disk::Scratch;
 use crate::error::{Error, Result};
 use crate::model::RowRange;
@@ -26,12 +26,12 @@ pub struct Sorter {
     runs: Vec<Run>,
     /// For each file, how many times its records have been merged from other files.
     file_levels: Vec<u32>,
-    max_run_memory_bytes: u64,
+    memory: Allowance,
 }
 
 impl Sorter {
-    pub fn new(scratch: Scratch, memory_bytes: usize) -> Self {
-        let chunk_bytes = (memory_bytes / 16).min(MAX_CHUNK_BYTES);
+    pub fn new(scratch: Scratch, memory: Allowance) -> Self {
+        let chunk_bytes = chunk_bytes(memory.bytes());
         Self {
             scratch,
             chunk: Chunk::default(),
@@ -39,8 +39,7 @@ impl Sorter {
             sorting: None,
             runs: Vec::new(),
             file_levels: Vec::new(),
-            // One chunk fills while another is copied into a run.
-            max_run_memory_bytes: (memory_bytes - 3 * chunk_bytes) as u64,
+            memory,
         }
     }
 
@@ -72,8 +71,12 @@ impl Sorter {
         let thread = thread::Builder::new().name("sort".into()).spawn(move || (full.take_run(), full));
         self.sorting =
             Some(thread.map_err(|cause| Error::io("start a thread for", Path::new("a sort"), cause))?);
-        let in_memory = &self.runs[self.file_levels.len()..];
-        if in_memory.iter().map(|run| run.size_bytes).sum::<u64>() > self.max_run_memory_bytes {
+        let (in_memory, memory_bytes) = (&self.runs[self.file_levels.len()..], self.memory.bytes());
+        self.chunk_bytes = chunk_bytes(memory_bytes);
+        // One chunk fills while another is copied into a run.
+        if in_memory.iter().map(|run| run.size_bytes).sum::<u64>()
+            > (memory_bytes - 3 * self.chunk_bytes) as u64
+        {
             self.spill()?;
         }
         Ok(())
@@ -104,6 +107,10 @@ impl Sorter {
             level += 1;
         }
     }
+}
+
+fn chunk_bytes(memory_bytes: usize) -> usize {
+    (memory_bytes / 16).min(MAX_CHUNK_BYTES)
 }
 
 /// The records of a [`Sorter`], which several threads can read at once.

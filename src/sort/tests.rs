@@ -9,7 +9,8 @@ use crate::model::RowRange;
 type Records = Vec<(Vec<u8>, Vec<u8>)>;
 
 fn sorter_of(disk: &SimDisk, memory_bytes: usize, records: &Records) -> Result<Sorter> {
-    let mut sorter = Sorter::new(Scratch::new(Arc::new(disk.clone()), ""), memory_bytes);
+    let mut sorter =
+        Sorter::new(Scratch::new(Arc::new(disk.clone()), ""), super::Allowance::fixed(memory_bytes));
     records.iter().try_for_each(|(key, value)| sorter.push(key, value))?;
     Ok(sorter)
 }

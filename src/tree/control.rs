@@ -8,11 +8,11 @@ use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
 use super::Tree;
 use super::lines::numbered;
+use super::operations::Operation;
 use super::pages::Page;
 use super::resolve::Child;
 use crate::error::{Result, fail};
-use crate::model::text::Printable;
-use crate::model::{Compaction, Scope};
+use crate::model::Scope;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -20,22 +20,57 @@ pub(super) enum Action {
     Flush,
     Compact,
     MajorCompact,
+    Split,
+    Merge,
+    Snapshot,
+    Restore,
+    Truncate,
+    Drop,
 }
 
 impl Action {
-    fn usage(self) -> &'static str {
+    pub fn usage(self) -> &'static str {
         match self {
             Self::Flush => "echo > flush: writes the memstores out as store files",
-            Self::Compact => "echo > compact: merges store files of like size",
+            Self::Compact => "echo > compact: merges store files of like size, and rewrites references",
             Self::MajorCompact => {
                 "echo > major_compact: rewrites each store as one file, without deleted and expired cells"
+            }
+            Self::Split => {
+                "echo > split: splits each region at its midpoint. Or write keys, one a line, or a line such as \
+                 NUMREGIONS=15 SPLITALGO=HexStringSplit"
+            }
+            Self::Merge => "echo REGION REGION > merge: joins adjacent regions, named as in the file regions",
+            Self::Snapshot => "echo NAME > snapshot: keeps the table as it is now, in snapshots/NAME",
+            Self::Restore => {
+                "echo NAME > restore: replaces the table's rows and schema with a snapshot's, after taking one"
+            }
+            Self::Truncate => {
+                "echo TABLE > truncate: deletes every row of this table, after taking a snapshot"
+            }
+            Self::Drop => "echo TABLE > drop: removes this table, after taking a snapshot",
+        }
+    }
+
+    pub fn takes_argument(self) -> bool {
+        !matches!(self, Self::Flush | Self::Compact | Self::MajorCompact)
+    }
+
+    fn applies_to(self, scope: &Scope) -> bool {
+        let is_users = scope.table.as_ref().is_some_and(|table| !table.is_system());
+        match self {
+            Self::Flush | Self::Compact | Self::MajorCompact => true,
+            Self::Split => is_users && scope.family.is_none(),
+            Self::Merge | Self::Snapshot | Self::Restore | Self::Truncate | Self::Drop => {
+                is_users && scope.region.is_none()
             }
         }
     }
 }
 
 pub(super) fn children(scope: &Arc<Scope>) -> Vec<(&'static str, Child)> {
-    Action::iter().map(|action| (action.into(), Child::Page(Page::Control(scope.clone(), action)))).collect()
+    let child = |action: Action| (action.into(), Child::Page(Page::Control(scope.clone(), action)));
+    Action::iter().filter(|action| action.applies_to(scope)).map(child).collect()
 }
 
 /// Bounded, since regions come and go.
@@ -58,17 +93,30 @@ impl Tree {
         ))
     }
 
-    pub(super) fn run_control(&self, scope: &Arc<Scope>, action: Action, text: &[u8]) -> Result<()> {
-        let lines: Vec<&[u8]> = numbered(text, 1).map(|(_, line)| line).collect();
+    pub(super) fn run_control(
+        &self,
+        scope: &Arc<Scope>,
+        action: Action,
+        text: &[u8],
+        first: u64,
+    ) -> Result<()> {
+        let lines: Vec<&[u8]> = numbered(text, first).map(|(_, line)| line).collect();
         if lines.iter().any(|line| line.starts_with(b"#")) {
             fail!(
                 Invalid,
                 "a control file refuses a line that starts with #, so that copying one runs nothing"
             );
         }
+        // An empty line after others is only the end of a file, and must not split anything.
+        if first > 1 && action.takes_argument() && lines.iter().all(|line| line.trim_ascii().is_empty()) {
+            return Ok(());
+        }
         self.drafts.await_closed(|cell| scope.table.as_ref().is_none_or(|table| *table == cell.row.table));
         let started = Instant::now();
-        let outcome = self.act(scope, action, &lines);
+        let outcome = Operation::parse(scope, action, &lines).and_then(|operations| {
+            let done = operations.iter().map(|operation| self.perform(scope, operation));
+            Ok(done.collect::<Result<Vec<_>>>()?.join("; "))
+        });
         let (now, seconds) = (jiff::Timestamp::now(), started.elapsed().as_secs_f64());
         let result = match &outcome {
             Ok(done) => format!("{now:.3} ok in {seconds:.3} s: {done}\n"),
@@ -76,24 +124,5 @@ impl Tree {
         };
         self.last_results.0.insert((scope.clone(), action), result);
         outcome.map(drop)
-    }
-
-    /// Returns what was done, in words.
-    fn act(&self, scope: &Scope, action: Action, lines: &[&[u8]]) -> Result<String> {
-        if let Some(line) = lines.iter().find(|line| !matches!(line.trim_ascii(), b"" | b"1")) {
-            fail!(
-                Invalid,
-                "this file takes an empty line or 1, not '{}'. {}",
-                Printable(line),
-                action.usage()
-            );
-        }
-        let compact =
-            |kind| self.db.compact(scope, kind).map(|files| format!("store files replaced: {files}"));
-        match action {
-            Action::Flush => self.db.flush(scope).map(|files| format!("store files written: {files}")),
-            Action::Compact => compact(Compaction::Minor),
-            Action::MajorCompact => compact(Compaction::Major),
-        }
     }
 }

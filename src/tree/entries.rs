@@ -21,10 +21,13 @@ impl Tree {
                 }
                 Node::Namespace(namespace) => {
                     let table = TableName::new(&namespace, text(name)?)?;
-                    self.db.create_table(&table, TableSchema::default())?;
+                    self.db.create_table(&table, TableSchema::default(), &[])?;
                     Node::Table(table)
                 }
                 Node::Rows(table) => Node::Row(self.make_row(&table, name)?),
+                Node::Snapshots => {
+                    fail!(Refused, "take a snapshot by writing its name to a table's control/snapshot")
+                }
                 _ => {
                     fail!(Refused, "mkdir makes only namespaces in data/, tables in those, and rows in rows/")
                 }
@@ -36,12 +39,15 @@ impl Tree {
     pub fn rmdir(&self, caller: Caller, parent: Ino, name: &[u8]) -> Result<()> {
         self.remove(caller, parent, name, |_, child| match child {
             Child::Node(Node::Namespace(namespace)) => self.db.remove_namespace(&namespace),
+            Child::Node(Node::Table(ref table)) if let Some(name) = table.as_snapshot() => {
+                self.db.delete_snapshot(name).map(|()| self.forget_table(table))
+            }
             Child::Node(Node::Table(table)) => {
                 self.drafts.await_closed(|cell| cell.row.table == table);
                 self.db.remove_table(&table).map(|()| self.forget_table(&table))
             }
             Child::Node(Node::Row(row)) => self.remove_row(&row),
-            _ => fail!(Refused, "rmdir removes only namespaces, tables and rows"),
+            _ => fail!(Refused, "rmdir removes only namespaces, tables, rows and snapshots"),
         })
     }
 

@@ -13,7 +13,8 @@ use super::resolve::Child;
 use super::writing::Sink;
 use crate::error::{Error, Result, fail};
 use crate::import::{Import, Options};
-use crate::model::TableName;
+use crate::model::{Reservation, TableName};
+use crate::sort::Allowance;
 
 const FAILED_SUFFIX: &[u8] = b".failed";
 const MAX_FAILURES: usize = 1000;
@@ -74,8 +75,15 @@ impl Tree {
     ) -> Result<Box<dyn Sink>> {
         self.check_table_writable(table)?;
         self.db.reserve(0)?;
-        let (scratch, memory_bytes) = (self.settings.scratch.clone(), self.settings.import_bytes);
-        let import = Import::begin(self.db.clone(), scratch, table.clone(), name, options, memory_bytes)?;
+        let memory = Allowance::shared(self.settings.import_bytes, self.open_imports.clone());
+        let import = Import::begin(
+            self.db.clone(),
+            self.settings.scratch.clone(),
+            table.clone(),
+            name,
+            options,
+            &memory,
+        )?;
         let failure_name = [name, FAILED_SUFFIX].concat();
         Ok(Box::new(Upload {
             import,
@@ -84,6 +92,7 @@ impl Tree {
             appends: access.append,
             size: 0,
             loaded: 0,
+            _counted: Reservation::new(&self.open_imports, 1),
         }))
     }
 }
@@ -95,6 +104,7 @@ struct Upload {
     appends: bool,
     size: u64,
     loaded: u64,
+    _counted: Reservation,
 }
 
 impl Sink for Upload {

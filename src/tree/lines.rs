@@ -28,7 +28,7 @@ impl Tree {
                 Box::new(move |tree, text, first| tree.write_schema(&table, text, first))
             }
             Page::Control(scope, action) => {
-                Box::new(move |tree, text, _| tree.run_control(&scope, action, text))
+                Box::new(move |tree, text, first| tree.run_control(&scope, action, text, first))
             }
             _ => fail!(Refused, "this file can only be read"),
         };

@@ -111,6 +111,8 @@ impl Tree {
         let mut scanned = None;
         match dir {
             Node::Data => names.extend(self.db.namespaces().into_iter().map(Name::dir)),
+            Node::Snapshots => names.extend(self.db.snapshots().into_iter().map(Name::dir)),
+            Node::Table(table) if table.as_snapshot().is_some() => {}
             Node::Namespace(namespace) => {
                 let tables = self.db.tables().into_iter().filter(|table| table.namespace() == &**namespace);
                 names.extend(tables.map(|table| Name::dir(table.table())));

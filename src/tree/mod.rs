@@ -22,6 +22,7 @@ mod listing;
 mod moves;
 mod names;
 mod node;
+mod operations;
 mod pages;
 mod put;
 mod regions;
@@ -36,7 +37,7 @@ mod temp;
 mod tests;
 mod writing;
 
-use std::sync::atomic::{AtomicI64, AtomicU64};
+use std::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
 pub use caller::Caller;
@@ -56,7 +57,7 @@ pub struct Settings {
     pub store_name: String,
     pub read_only: bool,
     pub scratch: Scratch,
-    /// What each import may sort in memory.
+    /// What imports may sort in memory, together.
     pub import_bytes: usize,
     /// What inodes may take, before the kernel is asked to let some go.
     pub inode_bytes: usize,
@@ -96,6 +97,7 @@ pub struct Tree {
     moved_away: moves::MovedAway,
     pages: pages::Pages,
     failed_imports: imports::Failures,
+    open_imports: Arc<AtomicUsize>,
     last_results: control::LastResults,
 }
 
@@ -128,6 +130,7 @@ impl Tree {
             moved_away: Default::default(),
             pages: Default::default(),
             failed_imports: Default::default(),
+            open_imports: Default::default(),
             last_results: Default::default(),
         }
     }

@@ -39,9 +39,10 @@ pub(super) enum Delivery {
 pub(super) enum Node {
     Root,
     Data,
+    Snapshots,
     Namespace(Arc<str>),
+    /// A table, or a snapshot.
     Table(TableName),
-
     Rows(TableName),
     Row(RowId),
     /// The newest value, or the version at a timestamp.

@@ -144,7 +144,9 @@ impl Tree {
             Some(same) => (same.edition, same.spool),
             None => {
                 let (modified, writable) = match page {
-                    Page::Schema(_) => (Timestamp(self.schema_written.load(Relaxed)), true),
+                    Page::Schema(ref table) => {
+                        (Timestamp(self.schema_written.load(Relaxed)), table.check_is_users().is_ok())
+                    }
                     Page::Put(_) | Page::Control(..) => (self.started, true),
                     _ => (Timestamp::now(), false),
                 };

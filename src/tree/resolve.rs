@@ -96,7 +96,7 @@ impl Tree {
 
     fn attr_ttl(&self, epoch: u64, ino: Ino, node: &Node, attr: Attr) -> Duration {
         match node {
-            Node::Data | Node::Root | Node::Fixed(_) | Node::Page(_) => NAME_TTL,
+            Node::Data | Node::Root | Node::Snapshots | Node::Fixed(_) | Node::Page(_) => NAME_TTL,
             // Its writer, or a reader of an older value, is told another size than everyone else.
             Node::Cell(cell, at)
                 if self.drafts.any_for(cell, *at) || self.fresh_reads.disagree(ino, attr) =>
@@ -119,18 +119,26 @@ impl Tree {
                 ("control", node(Node::Controls(Arc::default()))),
                 (paths::WALS, node(Node::DiskDir(Path::new(paths::WALS).into()))),
                 (paths::ARCHIVE, node(Node::DiskDir(Path::new(paths::ARCHIVE).into()))),
+                ("snapshots", node(Node::Snapshots)),
                 (paths::DATA, node(Node::Data)),
             ],
-            Node::Table(table) => vec![
-                ("schema", page(Page::Schema(table.clone()))),
-                ("regions", page(Page::Regions(table.clone()))),
-                ("rows", node(Node::Rows(table.clone()))),
-                ("scan", node(Node::Queries(table.clone(), Arc::default(), Delivery::Spooled))),
-                ("stream", node(Node::Queries(table.clone(), Arc::default(), Delivery::Streamed))),
-                ("import", node(Node::Imports(table.clone(), Arc::default()))),
-                ("put", page(Page::Put(table.clone()))),
-                ("control", node(Node::Controls(Arc::new(Scope::table(table))))),
-            ],
+            Node::Table(table) => {
+                let mut children = vec![
+                    ("schema", page(Page::Schema(table.clone()))),
+                    ("rows", node(Node::Rows(table.clone()))),
+                    ("scan", node(Node::Queries(table.clone(), Arc::default(), Delivery::Spooled))),
+                    ("stream", node(Node::Queries(table.clone(), Arc::default(), Delivery::Streamed))),
+                ];
+                if table.as_snapshot().is_none() {
+                    children.extend([
+                        ("regions", page(Page::Regions(table.clone()))),
+                        ("import", node(Node::Imports(table.clone(), Arc::default()))),
+                        ("put", page(Page::Put(table.clone()))),
+                        ("control", node(Node::Controls(Arc::new(Scope::table(table))))),
+                    ]);
+                }
+                children
+            }
             Node::Queries(..) => vec![("README", node(Node::Fixed(query::README)))],
             Node::Imports(..) => vec![("README", node(Node::Fixed(crate::import::README)))],
             Node::Controls(scope) => super::control::children(scope),
@@ -155,6 +163,7 @@ impl Tree {
             Node::Namespace(namespace) => {
                 text.and_then(|name| TableName::new(namespace, name).ok()).map(Node::Table)
             }
+            Node::Snapshots => text.and_then(|name| TableName::of_snapshot(name).ok()).map(Node::Table),
             Node::Rows(table) => self.row_named(table, name)?.map(Node::Row),
             Node::Row(row) => self.child_of_row(row, name)?,
             Node::Versions(cell) => Timestamp::parse(name).map(|at| Node::Cell(cell.clone(), Some(at))),
@@ -178,7 +187,12 @@ impl Tree {
         let read_only = |size| Attr::file(size, self.started, false);
         let attr = || {
             Ok(match node {
-                Node::Root | Node::Data => dir_if(true),
+                Node::Root | Node::Data | Node::Snapshots => dir_if(true),
+                Node::Table(table)
+                    if let Some(Ok(snapshot)) = table.as_snapshot().map(|name| self.db.snapshot(name)) =>
+                {
+                    Some(Attr::dir(snapshot.taken))
+                }
                 Node::Namespace(name) => dir_if(self.db.namespaces().iter().any(|known| **known == **name)),
                 // A table that is damaged is still there.
                 Node::Table(table)

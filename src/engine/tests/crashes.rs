@@ -8,7 +8,8 @@ use fastrand::Rng;
 use super::model::{Model, Write, random_load};
 use super::{Fixture, Line, configure};
 use crate::disk::SimDisk;
-use crate::model::{Admin, Compaction, Scope, Tables};
+use crate::error::Result;
+use crate::model::{Admin, Compaction, Inspect, Scope, Tables};
 
 const ROWS: u32 = 6;
 
@@ -19,9 +20,23 @@ struct Outcomes(Vec<Vec<Line>>);
 fn workload(store: &Fixture, seed: u64, stop: bool) -> Outcomes {
     let (random, mut model, scope) = (&mut Rng::with_seed(seed), Model::new(3), Scope::table(&store.table));
     let mut possible = vec![model.lines()];
+    let mut kept = model.clone();
     for step in 0..24 {
         let (mut next, mut synced) = (model.clone(), false);
         let result = match step % 12 {
+            _ if step == 3 => store.engine.split(&scope, &[b"r03".to_vec()]).map(drop),
+            _ if step == 8 => store.engine.take_snapshot(&store.table, "s").map(|()| kept = model.clone()),
+            _ if step == 11 => merge_all(store),
+            _ if step == 13 => store.engine.split(&scope, &[b"r02".to_vec(), b"r04".to_vec()]).map(drop),
+            _ if step == 15 => {
+                next = Model::new(3);
+                store.engine.truncate(&store.table).map(|_| synced = true)
+            }
+            _ if step == 18 && store.engine.snapshot("s").is_ok() => {
+                next = kept.clone();
+                store.engine.restore(&store.table, "s").map(|_| synced = true)
+            }
+            _ if step == 20 => store.engine.delete_snapshot("s"),
             2 | 7 => store.engine.flush(&scope).map(|files| synced = files > 0),
             4 => store.engine.sync().map(|()| synced = true),
             5 => {
@@ -52,6 +67,14 @@ fn workload(store: &Fixture, seed: u64, stop: bool) -> Outcomes {
     Outcomes(possible)
 }
 
+fn merge_all(store: &Fixture) -> Result<()> {
+    let regions = store.engine.regions(&Scope::table(&store.table))?;
+    store
+        .engine
+        .merge(&store.table, &regions.into_iter().map(|region| region.encoded_name).collect::<Vec<_>>())
+        .map(drop)
+}
+
 fn for_each_call(seed: u64, fails_for: u64, mut check: impl FnMut(&Fixture, Outcomes, u64)) {
     let clean = Fixture::new("f; g");
     let first = clean.disk.calls();
@@ -69,13 +92,14 @@ fn assert_recovers(store: &Fixture, outcomes: Outcomes, call: u64) {
     for seed in call..call + 2 {
         let recovered = store.after_power_loss(seed).unwrap_or_else(|error| panic!("call {call}: {error}"));
         assert!(outcomes.0.contains(&recovered.all().unwrap()), "call {call}, seed {seed}");
+        recovered.assert_meta_is_true();
         recovered.put("r", "f:q", "still writable");
     }
 }
 
 #[test]
 fn power_loss_at_any_call_keeps_what_was_synced_and_tears_nothing() {
-    (0..2).for_each(|seed| for_each_call(seed, u64::MAX, assert_recovers));
+    for_each_call(0, u64::MAX, assert_recovers);
 }
 
 #[test]

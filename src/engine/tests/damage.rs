@@ -61,7 +61,7 @@ fn logged_edits_of_a_damaged_region_outlast_the_damage() {
     let (mut schema, damaged) =
         (TableSchema::default(), std::mem::replace(&mut store.table, TableName::parse("other").unwrap()));
     configure(&mut schema, "f").unwrap();
-    store.engine.create_table(&store.table, schema).unwrap();
+    store.engine.create_table(&store.table, schema, &[]).unwrap();
     (0..1000).for_each(|row| store.put(&format!("r{row}"), "f:q", "enough to fill the log"));
     store.engine.close().unwrap();
     assert!(
@@ -81,7 +81,7 @@ fn a_store_without_meta_still_works() {
     let store = small_store();
     store.disk.remove(Path::new("data/hbase/meta")).unwrap();
     let store = store.reopen();
-    store.engine.create_table(&TableName::parse("other").unwrap(), TableSchema::default()).unwrap();
+    store.engine.create_table(&TableName::parse("other").unwrap(), TableSchema::default(), &[]).unwrap();
     assert_eq!(store.all().unwrap().len(), 4);
 }
 

@@ -1,5 +1,6 @@
 //! Random histories give the model's answers, whatever upkeep runs and however files are tuned.
 
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use fastrand::Rng;
@@ -7,8 +8,11 @@ use strum::VariantNames;
 
 use super::model::{Model, Write, random_column, random_load, random_row};
 use super::{Fixture, Line, configure, lines};
+use crate::disk::Disk;
+use crate::layout::paths;
 use crate::model::{
-    Admin, BloomKind, Column, Compaction, Compression, Encoding, RowRange, Scan, Scope, Tables, Timestamp,
+    Admin, BloomKind, Column, Compaction, Compression, Encoding, Inspect, RowRange, Scan, Scope, TableName,
+    Tables, Timestamp,
 };
 
 fn random_tuning(random: &mut Rng) -> String {
@@ -70,6 +74,7 @@ fn run(seed: u64) {
         Fixture::new(&format!("f VERSIONS={0} {1}; g VERSIONS={0}", model.versions, random_tuning(random)));
     let scope = Scope::table(&store.table);
     let mut pinned = None;
+    let mut snapshots = Vec::new();
     for _ in 0..300 {
         let now = store.clock.load(Relaxed);
         match random.u32(..100) {
@@ -115,6 +120,29 @@ fn run(seed: u64) {
             }
             22..=23 => store.clock.store(random.i64(15..35), Relaxed),
             24 => pinned = Some((store.engine.view(&store.table).unwrap(), model.lines())),
+            25..=29 => store.reshape_somehow(random, rows),
+            30 => {
+                store.engine.take_snapshot(&store.table, &format!("s{}", snapshots.len())).unwrap();
+                snapshots.push(model.clone());
+            }
+            31 if !snapshots.is_empty() => {
+                let number = random.usize(..snapshots.len());
+                let view =
+                    store.engine.view(&TableName::of_snapshot(&format!("s{number}")).unwrap()).unwrap();
+                assert_eq!(
+                    lines(&*view, &Scan::new(RowRange::default()).all_versions()).unwrap(),
+                    snapshots[number].lines()
+                );
+                if random.bool() {
+                    store.engine.restore(&store.table, &format!("s{number}")).unwrap();
+                    model = snapshots[number].clone();
+                }
+            }
+            32 if random.u32(..4) == 0 => {
+                store.engine.truncate(&store.table).unwrap();
+                model = Model::new(model.versions);
+            }
+            33 => store.engine.upkeep().unwrap(),
             _ => {
                 let mut writes: Vec<_> =
                     (0..random.usize(1..4)).map(|_| Write::random(random, rows)).collect();
@@ -128,9 +156,39 @@ fn run(seed: u64) {
             assert_eq!(lines(&*view, &Scan::new(RowRange::default()).all_versions()).unwrap(), expected);
         }
     }
+    drop(pinned);
+    store.assert_meta_is_true();
+    store.engine.snapshots().iter().for_each(|name| store.engine.delete_snapshot(name).unwrap());
+    check(&store, &model, random, rows);
+    store.engine.compact(&scope, Compaction::Major).unwrap();
+    check(&store, &model, random, rows);
+    store.assert_meta_is_true();
+    assert_eq!(store.disk.list(Path::new(paths::ARCHIVE)).unwrap(), [], "nothing needs the archive now");
 }
 
 impl Fixture {
+    fn reshape_somehow(&self, random: &mut Rng, rows: u32) {
+        let scope = Scope::table(&self.table);
+        let names: Vec<_> =
+            self.engine.regions(&scope).unwrap().into_iter().map(|region| region.encoded_name).collect();
+        if names.len() > 1 && random.bool() {
+            let first = random.usize(..names.len() - 1);
+            self.engine
+                .merge(&self.table, &names[first..names.len().min(first + random.usize(2..4))])
+                .unwrap();
+        } else {
+            let keys: Vec<_> =
+                (0..random.usize(..4)).map(|_| random_row(random, rows + 1).into_bytes()).collect();
+            match self.engine.split(&scope, &keys) {
+                Err(error) => {
+                    assert!(keys.is_empty() && error.to_string().contains("no midpoint"), "{error}")
+                }
+                Ok(gained) => assert_eq!(self.engine.regions(&scope).unwrap().len(), names.len() + gained),
+            }
+        }
+        self.assert_meta_is_true();
+    }
+
     /// Any adjacent run, where the policy would take all of such small files.
     fn compact_some_files(&self, random: &mut Rng) {
         let (table, start, length) =

@@ -4,6 +4,7 @@ mod crashes;
 mod damage;
 mod histories;
 mod model;
+mod regions;
 mod rules;
 
 use std::sync::Arc;
@@ -11,11 +12,14 @@ use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Engine, Options};
-use crate::disk::SimDisk;
+use crate::disk::{Disk, SimDisk};
 use crate::error::Result;
+use crate::layout::meta::meta_table;
+use crate::layout::paths;
 use crate::model::options::Options as _;
 use crate::model::{
-    Address, Admin, Mutation, RowRange, Scan, TableName, TableSchema, TableView, Tables, Timestamp, When,
+    Address, Admin, Cell, Mutation, RowRange, Scan, TableName, TableSchema, TableView, Tables, Timestamp,
+    When,
 };
 
 /// Row, column, timestamp, value.
@@ -71,7 +75,7 @@ impl Fixture {
         let store = Self::open(SimDisk::default(), Arc::new(AtomicI64::new(20))).unwrap();
         let mut schema = TableSchema::default();
         configure(&mut schema, families).unwrap();
-        store.engine.create_table(&store.table, schema).unwrap();
+        store.engine.create_table(&store.table, schema, &[]).unwrap();
         store
     }
 
@@ -101,6 +105,27 @@ impl Fixture {
 
     fn scan(&self, scan: &Scan) -> Result<Vec<Line>> {
         lines(&*self.engine.view(&self.table)?, scan)
+    }
+
+    /// Meta has a row for each region, and names only parents that are still on disk.
+    fn assert_meta_is_true(&self) {
+        let (mut open, mut parents) = (Vec::new(), 0);
+        let rows = RowRange::prefix(format!("{},", self.table).as_bytes());
+        let mut note = |cell: Cell<'_>| match (cell.key.qualifier(), cell.value) {
+            (b"state", b"OPEN") => open.push(cell.key.row().to_vec()),
+            (qualifier, _) => {
+                parents += usize::from(qualifier == b"splitA" || qualifier.starts_with(b"merge"))
+            }
+        };
+        self.engine.view(&meta_table()).unwrap().visit(&Scan::new(rows), &mut note).unwrap();
+        let state = self.engine.table(&self.table).unwrap().state().unwrap();
+        assert_eq!(open, state.regions.iter().map(|region| region.info.name()).collect::<Vec<_>>());
+        assert!(parents <= state.retired.len(), "{parents} parents in meta, of {:?}", state.retired);
+        let dirs = self.disk.list(&paths::table(&self.table)).unwrap();
+        assert_eq!(
+            dirs.iter().filter(|dir| paths::is_hex(&dir.name)).count(),
+            open.len() + state.retired.len()
+        );
     }
 
     fn all(&self) -> Result<Vec<Line>> {

@@ -175,7 +175,7 @@ fn a_table_made_again_does_not_inherit_the_log_of_its_namesake() {
     store.mutate(Mutation::DeleteColumn { cell: cell("r", "f:q"), until: None }).unwrap();
     let schema = store.engine.schema(&store.table).unwrap();
     store.engine.remove_table(&store.table).unwrap();
-    store.engine.create_table(&store.table, (*schema).clone()).unwrap();
+    store.engine.create_table(&store.table, (*schema).clone(), &[]).unwrap();
     let store = store.reopen();
     assert_eq!(store.engine.regions(&Scope::table(&store.table)).unwrap()[0].stores[0].memstore_bytes, 0);
 }

@@ -28,6 +28,7 @@ fn the_summary_describes_the_cells() {
         min_timestamp: Timestamp(5),
         max_timestamp: Timestamp(9),
         max_seq: FLUSH.max_seq,
+        created: FLUSH.created,
         major: true,
         has_markers: true,
         has_family_markers: false,

@@ -11,6 +11,7 @@ use crate::engine::{self, Engine};
 use crate::error::{Error, Result};
 use crate::model::{Admin, TableName, TableSchema, Tables};
 use crate::query::{Format, Output, Query};
+use crate::sort::Allowance;
 
 struct Fixture {
     disk: SimDisk,
@@ -26,7 +27,7 @@ impl Fixture {
         let engine = Engine::open(Arc::new(disk.clone()), options).unwrap();
         let (table, mut schema) = (TableName::parse("t").unwrap(), TableSchema::default());
         families.iter().for_each(|family| _ = schema.family_or_new(family));
-        engine.create_table(&table, schema).unwrap();
+        engine.create_table(&table, schema, &[]).unwrap();
         Self { disk, engine, table, memory_bytes: 256 << 20 }
     }
 
@@ -36,7 +37,14 @@ impl Fixture {
         let narrow = |options: Options, name: &str| Ok(options.narrow(name.as_bytes())?.expect("a segment"));
         let options = segments.split_terminator('/').try_fold(Options::default(), narrow)?;
         let (engine, scratch) = (self.engine.clone(), self.engine.scratch());
-        Import::begin(engine, scratch, self.table.clone(), name.as_bytes(), &options, self.memory_bytes)
+        Import::begin(
+            engine,
+            scratch,
+            self.table.clone(),
+            name.as_bytes(),
+            &options,
+            &Allowance::fixed(self.memory_bytes),
+        )
     }
 
     fn import(&self, path: &str, bytes: &[u8], piece_bytes: usize) -> Result<Loaded> {

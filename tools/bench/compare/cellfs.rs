@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
+use ::cellfs::model::BloomKind;
 use anyhow::Result;
 
 use crate::figures::{Figures, rate};
 use crate::files::{Mount, TABLE};
 use crate::plan::Plan;
-use crate::system;
 use crate::workload::Workload::{self, *};
+use crate::{library, system};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_cellfs");
 const FILE_WORKLOADS: &[Workload] =
@@ -34,6 +35,8 @@ pub fn measure(plan: &Plan, dir: &Path) -> Result<Figures> {
     daemon.import(plan, &mut figures)?;
     figures.record(Disk, system::disk_bytes(&daemon.store.join(TABLE))?)?;
     daemon.mount().measure(plan, FILE_WORKLOADS, &mut figures)?;
+    drop(daemon);
+    library::absent_rows(plan, dir, BloomKind::Row, &mut figures)?;
     Ok(figures)
 }
 

@@ -9,6 +9,7 @@ mod duckdb;
 mod figures;
 mod files;
 mod hbase;
+mod library;
 mod null_fuse;
 mod orders;
 mod plan;
@@ -40,7 +41,12 @@ struct Options {
     #[arg(long, value_delimiter = ',')]
     workloads: Vec<Workload>,
     /// What to compare with, separated by commas
-    #[arg(long, value_delimiter = ',', require_equals = true, default_value = "fuse,duckdb,sqlite,hbase")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        require_equals = true,
+        default_value = "fuse,no-bloom,duckdb,sqlite,hbase"
+    )]
     peers: Vec<Peer>,
     /// Where the input is kept and the stores are made
     #[arg(long, default_value = env!("CARGO_TARGET_TMPDIR"))]
@@ -58,6 +64,8 @@ enum Peer {
     None,
     /// A FUSE server that does nothing: the cost of the kernel's round trips
     Fuse,
+    /// cellfs with BLOOMFILTER=NONE
+    NoBloom,
     Duckdb,
     Sqlite,
     Hbase,
@@ -91,6 +99,7 @@ fn main() -> Result<()> {
         let (name, contender): (&str, Contender) = match peer {
             Peer::None => continue,
             Peer::Fuse => ("do-nothing FUSE", null_fuse::measure),
+            Peer::NoBloom => ("no Bloom filter", library::measure_without_bloom),
             Peer::Duckdb => ("DuckDB", duckdb::measure),
             Peer::Sqlite => ("SQLite", sqlite::measure),
             Peer::Hbase => ("HBase", hbase::measure),

@@ -24,6 +24,7 @@ pub enum Workload {
     PutLine,
     List,
     PutStream,
+    AbsentRow,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +50,9 @@ impl Workload {
             Self::Stream50 => ("50 rows from a random key, under `stream/`", Unit::Rate("scans")),
             Self::WriteCell => ("Write a cell by open, write and close", Unit::Rate("writes")),
             Self::PutLine => ("`put`, one line a write", Unit::Rate("writes")),
+            Self::AbsentRow => {
+                ("The library: get an absent row, from eight overlapping files", Unit::Rate("gets"))
+            }
             Self::List => ("`ls -f rows`", Unit::Rate("rows")),
             Self::PutStream => ("`put`, streamed", Unit::Rate("rows")),
         }
@@ -58,6 +62,7 @@ impl Workload {
     pub fn picks_per_round(self) -> usize {
         match self {
             Self::ReadCell | Self::WriteCell | Self::PutLine => 30_000,
+            Self::AbsentRow => 100_000,
             Self::Scan50 | Self::Stream50 => 10_000,
             _ => 0,
         }

@@ -1,0 +1,67 @@
+//! Replacing all of a table's rows at once: truncate, restore and drop. Each takes a snapshot first.
+
+use super::Engine;
+use super::change::Change;
+use super::table::Table;
+use crate::error::Result;
+use crate::layout::FileId;
+use crate::layout::snapshot::ListedFile;
+
+impl Engine {
+    pub(super) fn drop_with_rows(&self, table: &Table) -> Result<Option<String>> {
+        let (_ddl, _shape) = (self.ddl.lock(), table.shape.write());
+        let _gate = self.quiesce(table, |_, _| true)?;
+        let (state, mut change) = (table.state()?, Change::new(&self.disk));
+        let snapshot = self.snapshot_before("drop", &state)?;
+        change.remove_table(&state)?;
+        self.commit(change).map(|()| Some(snapshot))
+    }
+
+    pub(super) fn delete_all_rows(&self, table: &Table) -> Result<Option<String>> {
+        let _shape = table.shape.write();
+        let _gate = self.quiesce(table, |_, _| true)?;
+        let (state, mut change) = (table.state()?, Change::new(&self.disk));
+        let snapshot =
+            self.may_have_rows(table).then(|| self.snapshot_before("truncate", &state)).transpose()?;
+        change.remove_all_regions(&state)?;
+        self.add_regions(
+            &mut change,
+            &table.name,
+            state.regions.iter().map(|region| region.info.rows.clone()),
+        )?;
+        self.commit(change).map(|()| snapshot)
+    }
+
+    /// The new regions hold links to the snapshot's files, until compactions rewrite them.
+    pub(super) fn restore_snapshot(&self, table: &Table, name: &str) -> Result<Option<String>> {
+        let source = self.snapshot_named(name)?;
+        // While this is held the files stay, even if the snapshot is deleted.
+        let view = self.view_of_snapshot(&source);
+        for file in view.state.files() {
+            file.reader()?;
+            self.note_seq(file.seq());
+        }
+
+        let _shape = table.shape.write();
+        let _gate = self.quiesce(table, |_, _| true)?;
+        let (state, mut change) = (table.state()?, Change::new(&self.disk));
+        state.check_intact()?;
+        let snapshot =
+            self.may_have_rows(table).then(|| self.snapshot_before("restore", &state)).transpose()?;
+        change.remove_all_regions(&state)?;
+        change.set_schema(&table.name, source.manifest.schema.clone())?;
+        let ranges = source.manifest.regions.iter().map(|(region, _)| region.rows.clone());
+        for (region, (_, files)) in
+            self.add_regions(&mut change, &table.name, ranges)?.iter().zip(&source.manifest.regions)
+        {
+            for ListedFile { id, half, .. } in files {
+                let (_, target) = id.resolve().expect("a manifest lists only store files");
+                let link = FileId { name: target.link_name(), ..target };
+                let name = if half.is_some() { link.reference_name() } else { link.name };
+                change.add_pointer(&FileId::new(region, &id.family, name), half.as_ref())?;
+            }
+        }
+        let _archiving = self.archiving.lock();
+        self.commit(change).map(|()| snapshot)
+    }
+}
