@@ -67,7 +67,8 @@ fn an_empty_line_splits_one_region_or_all_and_says_if_it_cannot() {
 #[test]
 fn adjacent_regions_merge() {
     run(r#"
-        load 100; printf 'k0000030\nk0000060\n' > $T/control/split; before=$(cksum < $T/stream/cells.tsv)
+        load 100; printf 'k0000030\nk0000060\n' > $T/control/split; echo > $T/control/compact
+        before=$(cksum < $T/stream/cells.tsv)
         read -r first second third < <(cut -f 1 $T/regions | xargs)
         fails "echo $first $third > $T/control/merge" 'follow one another'
         fails "echo $first $first > $T/control/merge" 'follow one another'

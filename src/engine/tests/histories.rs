@@ -91,7 +91,7 @@ fn run(seed: u64) {
                     .compact(&scope, *random.choice(&[Compaction::Major, Compaction::Minor]).unwrap())
                     .unwrap(),
             ),
-            16..=17 => store = store.reopen(),
+            16..=17 => (pinned, store) = (None, store.reopen()),
             18..=19 => {
                 let puts = random_load(random, rows);
                 store.load(&puts).unwrap();
