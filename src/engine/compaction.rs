@@ -14,7 +14,7 @@ use super::table::Table;
 use crate::error::{Result, fail};
 use crate::hfile::{Caching, Origin, WriterOptions};
 use crate::layout::{FileId, FileKind};
-use crate::model::{Compaction, RowOrder, RowRange, Scope, TableSchema, KeepDeleted};
+use crate::model::{Compaction, KeepDeleted, RowOrder, RowRange, Scope, TableSchema};
 use crate::read::{self, Rewrite};
 
 /// References are left alone for this long after a split or a merge, for whoever wants to see them or has more to do.
@@ -102,9 +102,10 @@ impl Engine {
         let Some(newest) = inputs.last() else { return Ok(()) };
         let options = &schema.families[schema.require(family.as_bytes())?];
         let mut format = WriterOptions::new(options, region.info.table.row_order());
-// Where only live puts are left, and every other write to the store is later, their order no longer matters.
-format.cell_seq_ids = inputs.len() < region.store(family).files.len() || options.keep_deleted != KeepDeleted::False;
-let mut file = NewFile::create(&self.disk, format)?;
+        // Where only live puts are left, and every other write to the store is later, their order no longer matters.
+        format.cell_seq_ids =
+            inputs.len() < region.store(family).files.len() || options.keep_deleted != KeepDeleted::False;
+        let mut file = NewFile::create(&self.disk, format)?;
         let major = self.copy_cells(&mut file, schema, region.store(family), inputs, &region.info.rows)?;
         let file = file.finish(Origin { max_seq: Some(newest.seq()), major, created: self.now() })?;
 

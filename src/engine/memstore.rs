@@ -16,7 +16,7 @@ use foldhash::HashMap;
 use parking_lot::RwLock;
 
 use crate::error::Result;
-use crate::model::{Cell, Key, Kind, RowOrder, SeqId, Timestamp};
+use crate::model::{Cell, Key, KeyBuf, Kind, RowOrder, SeqId, Timestamp};
 use crate::read::Source;
 
 /// An entry's share of the B-tree, whose nodes are about two thirds full.
@@ -117,6 +117,18 @@ impl MemStore {
         let inner = self.inner.read();
         let visible = inner.qualifiers.as_ref()?.iter().filter(|(_, first)| **first <= read_point);
         Some(visible.map(|(qualifier, _)| qualifier.clone()).collect())
+    }
+
+    /// The row that lies about `bytes` before `stop`, or before the end if that is empty, unless there is less.
+    pub fn row_before(&self, stop: &[u8], bytes: u64) -> Option<Vec<u8>> {
+        let probe = Entry::probe(KeyBuf::first_on_row(stop).as_key(), SeqId::MAX);
+        let (end, mut passed) = (if stop.is_empty() { Bound::Unbounded } else { Bound::Excluded(&probe) }, 0);
+        let inner = self.inner.read();
+        let far_enough = inner.entries.range((Bound::Unbounded, end)).rfind(|entry| {
+            passed += entry.bytes.len() as u64;
+            passed >= bytes
+        });
+        far_enough.map(|entry| entry.cell().key.row().to_vec())
     }
 
     pub fn cursor(self: &Arc<Self>, read_point: SeqId) -> MemCursor {

@@ -14,6 +14,7 @@ mod background;
 mod catalog;
 mod change;
 mod compaction;
+mod cursor;
 mod edit;
 mod files;
 mod flush;

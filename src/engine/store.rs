@@ -7,7 +7,7 @@ use super::memstore::{MemCursor, MemStore};
 use crate::error::Result;
 use crate::hfile::{self, Caching};
 use crate::layout::FileKind;
-use crate::model::{Address, Cell, FamilySchema, Key, KeyBuf, RowOrder, Scan, Selector, SeqId, Timestamp};
+use crate::model::{Address, Cell, FamilySchema, Key, KeyBuf, RowOrder, Scan, SeqId, Timestamp};
 use crate::read::Source;
 
 #[derive(Clone)]
@@ -55,7 +55,7 @@ impl Store {
             FamilySchema { in_memory: true, .. } => Caching::Keep,
             _ => Caching::Normal,
         };
-        let since = scan.since.max(family.dead_before(now));
+        let since = if scan.raw { scan.since } else { scan.since.max(family.dead_before(now)) };
         for file in self.files.iter().rev() {
             if may_bear_on(file, scan, since)? {
                 sources.push(StoreSource::file(file, caching)?);
@@ -114,11 +114,8 @@ fn may_bear_on(file: &StoreFile, scan: &Scan, since: Timestamp) -> Result<bool> 
     {
         return Ok(false);
     }
-    match (rows.as_single(), &scan.columns) {
-        (Some(row), Selector::One(column)) => reader.may_contain(row, Some(&column.qualifier)),
-        (Some(row), _) => reader.may_contain(row, None),
-        (None, _) => Ok(true),
-    }
+    let qualifier = scan.columns.as_single().map(|(_, qualifier)| qualifier);
+    rows.as_single().map_or(Ok(true), |row| reader.may_contain(row, qualifier))
 }
 
 pub(super) enum StoreSource {

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::Acquire;
 
 use super::Engine;
 use super::region::Region;
-use super::store::StoreSource;
+
 use super::table::{Table, TableState};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::layout::FileKind;
 use crate::model::{
-    Batch, Column, Cursor, FamilySchema, RecordedColumns, RowOrder, RowRange, Scan, Selector, SeqId,
-    TableSchema, TableView, Timestamp, limits,
+    Column, Cursor, FamilySchema, RecordedColumns, RowOrder, RowRange, Scan, SeqId, TableSchema, TableView,
+    Timestamp, limits,
 };
-use crate::read::Scanner;
+use crate::read;
 
 #[derive(Clone)]
 pub(super) struct View {
@@ -39,7 +39,7 @@ impl Engine {
 
 impl View {
     /// The regions that can hold any of `rows`, by position.
-    fn overlapping(&self, rows: &RowRange) -> std::ops::Range<usize> {
+    pub fn overlapping(&self, rows: &RowRange) -> std::ops::Range<usize> {
         let starts_before_stop =
             |region: &Arc<Region>| rows.stop.is_empty() || region.info.rows.start < rows.stop;
         if rows.is_empty() {
@@ -47,26 +47,6 @@ impl View {
         } else {
             self.state.position(&rows.start)..self.state.regions.partition_point(starts_before_stop)
         }
-    }
-
-    fn scan_region(&self, region: &Region, scan: &Scan) -> Result<Scanner<StoreSource>> {
-        region.check_intact()?.reads.fetch_add(1, Relaxed);
-        let scan =
-            Scan { rows: scan.rows.intersect(&region.info.rows), columns: scan.columns.clone(), ..*scan };
-        let (mut sources, mut has_markers) = (Vec::new(), false);
-        for (store, family) in region.stores.iter().zip(&self.state.schema.families) {
-            if !matches!(&scan.columns, Selector::One(column) if column.family != family.name.as_bytes()) {
-                has_markers |= store.add_sources(&mut sources, family, &scan, self.now, self.read_point)?;
-            }
-        }
-        Scanner::new(
-            sources,
-            has_markers,
-            self.state.name.row_order(),
-            self.state.schema.clone(),
-            self.now,
-            scan,
-        )
     }
 }
 
@@ -77,17 +57,13 @@ impl TableView for View {
 
     fn scan(&self, scan: &Scan) -> Result<Box<dyn Cursor>> {
         // No stored row is so long, and no key could hold it.
-        if scan.rows.start.len() > usize::from(u16::MAX) {
-            limits::check_row(&scan.rows.start)?;
+        for bound in [&scan.rows.start, &scan.rows.stop]
+            .into_iter()
+            .filter(|bound| bound.len() > usize::from(u16::MAX))
+        {
+            limits::check_row(bound)?;
         }
-        let regions = self.overlapping(&scan.rows);
-        Ok(Box::new(TableCursor {
-            view: self.clone(),
-            scan: scan.clone(),
-            regions,
-            scanner: None,
-            failure: None,
-        }))
+        Ok(read::open(self, scan))
     }
 
     fn recorded_columns(&self) -> Option<RecordedColumns> {
@@ -141,48 +117,5 @@ impl TableView for View {
         });
         cuts.dedup();
         Ok(rows.cut_at(&cuts))
-    }
-}
-
-/// Scans one region after another.
-struct TableCursor {
-    view: View,
-    /// Its limit is what the regions so far have left over.
-    scan: Scan,
-    regions: std::ops::Range<usize>,
-    scanner: Option<Scanner<StoreSource>>,
-    /// Repeated for good, so that a caller who tries again cannot get an answer with a gap.
-    failure: Option<Error>,
-}
-
-impl TableCursor {
-    fn fill_from_regions(&mut self, batch: &mut Batch) -> Result<()> {
-        loop {
-            if let Some(scanner) = &mut self.scanner {
-                if scanner.fill(batch)? {
-                    return Ok(());
-                }
-                self.scan.limit = Some(scanner.rows_left());
-                self.scanner = None;
-            }
-            let Some(position) = self.regions.next().filter(|_| self.scan.limit != Some(0)) else {
-                return Ok(());
-            };
-            self.scanner = Some(self.view.scan_region(&self.view.state.regions[position], &self.scan)?);
-        }
-    }
-}
-
-impl Cursor for TableCursor {
-    fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
-        batch.clear();
-        if self.failure.is_none() {
-            self.failure = self.fill_from_regions(batch).err();
-        }
-        // The cells before the damage are sound, so they go out first.
-        match &self.failure {
-            Some(failure) if batch.is_empty() => Err(failure.clone()),
-            _ => Ok(!batch.is_empty()),
-        }
     }
 }

@@ -22,6 +22,26 @@ impl Reader {
         Ok((row != first.as_key().row() && row != last.as_key().row()).then(|| row.to_vec()))
     }
 
+    /// A row that lies before `stop`, or before the end if that is empty: by at most `bytes` and a block.
+    pub fn row_before(&self, stop: &[u8], bytes: u64) -> Result<Option<Vec<u8>>> {
+        let is_before =
+            |key: &[u8]| stop.is_empty() || self.summary().order.rows(Key::trusted(key).row(), stop).is_lt();
+        let (mut node, mut depth) = (self.root.clone(), 1);
+        while let Some(last) = node.partition_point(is_before).checked_sub(1) {
+            if depth == self.levels() {
+                let is_near =
+                    |position: &usize| node.child(*position).offset + bytes >= node.child(last).offset;
+                return Ok((0..=last)
+                    .rev()
+                    .take_while(is_near)
+                    .last()
+                    .map(|first| node.key(first).row().to_vec()));
+            }
+            (node, depth) = (self.node(depth, node.child(last))?, depth + 1);
+        }
+        Ok(None)
+    }
+
     /// Ascending rows that cut the file's part of `rows` into pieces of about `every_bytes`. Neither the
     /// start of the range nor the file's first row is among them.
     pub fn sample_rows(&self, rows: &RowRange, every_bytes: u64) -> Result<Vec<Vec<u8>>> {

@@ -3,10 +3,18 @@
 use super::{Cell, Key, SeqId};
 
 /// Cells in order. A batch may end in the middle of a row, so a row of any width takes bounded memory.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Batch {
     bytes: Vec<u8>,
     slots: Vec<Slot>,
+    /// A producer stops once it holds this much. A consumer that expects to skip ahead can ask for less.
+    pub target_bytes: usize,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self { bytes: Vec::new(), slots: Vec::new(), target_bytes: Self::TARGET_BYTES }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +27,7 @@ struct Slot {
 
 impl Batch {
     /// Small enough to stay in the processor's cache between producer and consumer.
-    const TARGET_BYTES: usize = 64 << 10;
+    pub const TARGET_BYTES: usize = 64 << 10;
 
     pub fn clear(&mut self) {
         self.bytes.clear();
@@ -30,9 +38,13 @@ impl Batch {
         self.slots.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.bytes.len() >= Self::TARGET_BYTES
+        self.bytes.len() >= self.target_bytes
     }
 
     #[inline]

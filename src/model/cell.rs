@@ -2,7 +2,11 @@
 
 use std::fmt;
 
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
+
 use super::text::Printable;
+use crate::error::{Result, fail};
 
 /// Milliseconds since 1970, or whatever else the writer chose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +30,27 @@ impl Timestamp {
     pub fn parse(text: &[u8]) -> Option<Self> {
         let digits = str::from_utf8(text).ok().filter(|_| text.iter().all(u8::is_ascii_digit))?;
         digits.parse().ok().map(Self).filter(|&timestamp| timestamp != Self::LATEST)
+    }
+
+    /// Reads milliseconds, or an ISO date with or without a time, which is UTC unless it has an offset.
+    pub fn parse_moment(text: &[u8]) -> Result<Self> {
+        let as_date = || {
+            let pieces = Pieces::parse(text.trim_ascii()).ok()?;
+            let offset = pieces
+                .to_numeric_offset()
+                .or(pieces.time_zone_annotation().is_none().then_some(Offset::UTC))?;
+            let moment =
+                offset.to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default())).ok()?;
+            Some(Self(moment.as_millisecond()))
+        };
+        let Some(moment) = Self::parse(text.trim_ascii()).or_else(as_date) else {
+            fail!(
+                Invalid,
+                "'{}' is no time: give milliseconds, or a date such as 2027-01-31 or 2027-01-31T09:30+08:00",
+                Printable(text)
+            );
+        };
+        Ok(moment)
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a read asks for.
 
-use super::{Column, Timestamp};
+use std::sync::Arc;
+
+use super::{Column, Condition, Selection, Timestamp};
 
 /// The rows from `start`, inclusive, to `stop`, exclusive. An empty bound is no bound, as in HBase.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -12,6 +14,13 @@ pub struct RowRange {
 impl RowRange {
     pub fn single(row: &[u8]) -> Self {
         Self { start: row.to_vec(), stop: [row, b"\0"].concat() }
+    }
+
+    /// As [`single`](Self::single), in the memory that it has.
+    pub fn set_single(&mut self, row: &[u8]) {
+        row.clone_into(&mut self.start);
+        row.clone_into(&mut self.stop);
+        self.stop.push(0);
     }
 
     pub fn prefix(prefix: &[u8]) -> Self {
@@ -57,27 +66,26 @@ impl RowRange {
     }
 }
 
-/// Which cells of a row are read.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Selector {
-    #[default]
-    All,
-    One(Column),
-    /// The first cell alone, with no value: enough to list or count rows.
-    FirstKey,
-}
-
 /// Rows that have no selected cell are left out.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Scan {
     pub rows: RowRange,
-    pub columns: Selector,
+    /// The same rows, from last to first. The cells of a row keep their order.
+    pub reverse: bool,
+    pub columns: Selection,
+    /// Only the first cell that each row would give, with no value: enough to list or count rows.
+    pub keys_only: bool,
     /// The most versions of each column, newest first.
     pub versions: u32,
     /// Versions outside these, both inclusive, are left out.
     pub since: Timestamp,
     pub until: Timestamp,
-    /// The most rows.
+    /// Gives delete markers too, and whatever deleted, expired or surplus puts are still stored.
+    pub raw: bool,
+    /// A row must meet them all, as of `until` and whatever is selected of it.
+    pub conditions: Arc<[Condition]>,
+    /// How many rows are left out at the start, and the most that follow.
+    pub offset: u64,
     pub limit: Option<u64>,
 }
 
@@ -88,21 +96,54 @@ impl Scan {
     pub fn new(rows: RowRange) -> Self {
         Self {
             rows,
-            columns: Selector::All,
+            reverse: false,
+            columns: Selection::default(),
+            keys_only: false,
             versions: 1,
             since: Timestamp::EARLIEST,
             until: Timestamp::LATEST,
+            raw: false,
+            conditions: Arc::default(),
+            offset: 0,
             limit: None,
         }
     }
 
     /// The newest version of one cell.
     pub fn cell(row: &[u8], column: Column) -> Self {
-        Self { columns: Selector::One(column), ..Self::new(RowRange::single(row)) }
+        Self { columns: Selection::one(column), ..Self::new(RowRange::single(row)) }
     }
 
     pub fn keys(rows: RowRange) -> Self {
-        Self { columns: Selector::FirstKey, ..Self::new(rows) }
+        Self { keys_only: true, ..Self::new(rows) }
+    }
+
+    /// Whether it may read many rows for each that it gives.
+    pub fn sifts(&self) -> bool {
+        !self.conditions.is_empty()
+    }
+
+    /// Whether scanning adjacent ranges of its rows one after another gives the same cells.
+    pub fn is_divisible(&self) -> bool {
+        self.offset == 0 && self.limit.is_none()
+    }
+
+    /// The same scan, of those of its rows that lie in `rows`.
+    pub fn within(&self, rows: &RowRange) -> Self {
+        Self {
+            rows: self.rows.intersect(rows),
+            columns: self.columns.clone(),
+            conditions: self.conditions.clone(),
+            ..*self
+        }
+    }
+
+    /// Leaves the rows that come after `row` in the scan's direction.
+    pub fn pass(&mut self, row: &[u8]) {
+        self.rows = self.rows.intersect(&match self.reverse {
+            true => RowRange { start: Vec::new(), stop: row.to_vec() },
+            false => RowRange { start: RowRange::single(row).stop, stop: Vec::new() },
+        });
     }
 
     pub fn all_versions(self) -> Self {

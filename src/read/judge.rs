@@ -16,7 +16,7 @@ pub enum Rewrite {
 
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
-    Read { versions: u32, since: Timestamp, until: Timestamp },
+    Read { versions: u32, since: Timestamp, until: Timestamp, raw: bool },
     Rewrite(Rewrite),
 }
 
@@ -41,7 +41,11 @@ impl Retention {
             expired_before: family.expired_before(now),
             keep_deleted: family.keep_deleted,
             replays: family.new_version_behavior,
-            floor: if let Purpose::Read { since, .. } = purpose { floor.max(since) } else { floor },
+            floor: match purpose {
+                Purpose::Read { since, raw: true, .. } => since,
+                Purpose::Read { since, .. } => floor.max(since),
+                Purpose::Rewrite(_) => floor,
+            },
         }
     }
 
@@ -76,6 +80,18 @@ struct Tally {
     purged: bool,
     /// Every further put and column marker is to be dropped.
     finished: bool,
+}
+
+impl Tally {
+    /// As in HBase, a raw read has every marker, and of two puts with one timestamp the later.
+    fn shows_raw(&mut self, kind: Kind, timestamp: Timestamp, versions: u32) -> bool {
+        if kind != Kind::Put {
+            return true;
+        }
+        let shown = self.last_written.replace(timestamp) != Some(timestamp) && self.shown < versions;
+        self.shown += u32::from(shown);
+        shown
+    }
 }
 
 pub(super) struct Judge {
@@ -119,6 +135,11 @@ impl Judge {
         new_row
     }
 
+    /// The next key begins a row, even if that is the same one again.
+    pub fn leave_row(&mut self) {
+        self.column.clear();
+    }
+
     fn enter_family(&mut self, name: &[u8]) {
         self.family_markers.clear();
         if let Some(position) = self.schema.position(name) {
@@ -139,6 +160,15 @@ impl Judge {
         if timestamp < self.retention.floor {
             self.tally.finished = true;
             return false;
+        }
+        if let Purpose::Read { versions, until, raw, .. } = self.purpose {
+            if raw {
+                return timestamp <= until && self.tally.shows_raw(kind, timestamp, versions);
+            }
+            // A family that keeps deleted cells shows them to a read that ends before their marker.
+            if kind != Kind::Put && timestamp > until && self.retention.keeps_deleted(timestamp) {
+                return false;
+            }
         }
         if kind.covers_family() {
             self.family_markers.push(Marker::of(cell));

@@ -11,7 +11,7 @@ pub trait Source {
     fn seek(&mut self, key: Key<'_>) -> Result<()>;
 }
 
-/// Moves forward only. Of two equal cells, the one from the source given first comes first.
+/// Of two equal cells, the one from the source given first comes first.
 pub struct Merge<S> {
     order: RowOrder,
     sources: Vec<S>,
@@ -20,14 +20,20 @@ pub struct Merge<S> {
 }
 
 impl<S: Source> Merge<S> {
-    pub fn new(order: RowOrder, mut sources: Vec<S>, start: Key<'_>) -> Result<Self> {
-        sources.iter_mut().try_for_each(|source| source.seek(start))?;
+    pub fn new(order: RowOrder, sources: Vec<S>, start: Key<'_>) -> Result<Self> {
         let mut merge = Self { order, ranking: Vec::with_capacity(sources.len()), sources };
-        for source in 0..merge.sources.len() {
-            merge.ranking.push(source);
-            merge.rank(source);
+        merge.seek(start).map(|()| merge)
+    }
+
+    /// Moves, in either direction, to the first cell at or after `key`.
+    pub fn seek(&mut self, key: Key<'_>) -> Result<()> {
+        self.ranking.clear();
+        for source in 0..self.sources.len() {
+            self.sources[source].seek(key)?;
+            self.ranking.push(source);
+            self.rank(source);
         }
-        Ok(merge)
+        Ok(())
     }
 
     pub fn order(&self) -> RowOrder {

@@ -1,4 +1,4 @@
-//! Answers a scan from one region's sources.
+//! Gives the visible cells of one region's sources, in the columns that a scan selects.
 
 use std::sync::Arc;
 
@@ -6,8 +6,7 @@ use super::judge::{Judge, Purpose};
 use super::{Merge, Source};
 use crate::error::Result;
 use crate::model::{
-    Batch, Cell, Column, FamilySchema, Key, KeyBuf, Kind, RowOrder, RowRange, Scan, Selector, TableSchema,
-    Timestamp,
+    Batch, Cell, FamilySchema, Key, KeyBuf, Kind, RowOrder, RowRange, Scan, Selection, TableSchema, Timestamp,
 };
 
 /// Unwanted cells are stepped over, since they are mostly few. After this many in a run, a seek is cheaper.
@@ -17,7 +16,8 @@ pub struct Scanner<S> {
     merge: Merge<S>,
     judge: Judge,
     rows: RowRange,
-    columns: Selector,
+    columns: Selection,
+    keys_only: bool,
     rows_left: u64,
     row_is_shown: bool,
     row_is_finished: bool,
@@ -25,6 +25,7 @@ pub struct Scanner<S> {
 }
 
 /// Where the next cell that can matter is.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Next {
     Cell,
     Column,
@@ -43,16 +44,14 @@ impl<S: Source> Scanner<S> {
         scan: Scan,
     ) -> Result<Self> {
         let start = first_key(&scan, order, &schema, has_markers);
+        let Scan { rows, columns, keys_only, versions, since, until, raw, limit, .. } = scan;
         Ok(Self {
             merge: Merge::new(order, sources, start.as_key())?,
-            judge: Judge::new(
-                schema,
-                now,
-                Purpose::Read { versions: scan.versions, since: scan.since, until: scan.until },
-            ),
-            rows: scan.rows,
-            columns: scan.columns,
-            rows_left: scan.limit.unwrap_or(u64::MAX),
+            judge: Judge::new(schema, now, Purpose::Read { versions, since, until, raw }),
+            rows,
+            columns,
+            keys_only,
+            rows_left: limit.unwrap_or(u64::MAX),
             row_is_shown: false,
             row_is_finished: false,
             steps_over: 0,
@@ -75,37 +74,34 @@ impl<S: Source> Scanner<S> {
                 let outside =
                     !self.rows.contains(cell.key.row()) || (single && cell.key.row() != self.rows.start);
                 if self.rows_left == 0 || (outside && (single || self.merge.order() == RowOrder::Plain)) {
+                    (self.row_is_finished, self.steps_over) = (true, 0);
                     break;
                 }
                 (self.row_is_shown, self.row_is_finished, self.steps_over) = (false, outside, 0);
             }
-
-            let mut next = match &self.columns {
-                _ if self.row_is_finished => Next::Row,
-                Selector::One(column) => approach(cell.key, column),
-                _ => Next::Cell,
+            let (mut next, selected, is_last) = if self.row_is_finished {
+                (Next::Row, false, false)
+            } else {
+                approach(cell.key, &self.columns)
             };
-            if let Next::Cell = next {
-                let selected = match &self.columns {
-                    Selector::One(column) => cell.key.qualifier() == column.qualifier,
-                    _ => true,
-                };
+            if next == Next::Cell {
                 if self.judge.keeps(cell) && selected {
-                    self.row_is_finished = matches!(self.columns, Selector::FirstKey);
-                    let value = if self.row_is_finished { &[] } else { cell.value };
+                    self.row_is_finished = self.keys_only;
+                    let value = if self.keys_only { &[] } else { cell.value };
                     batch.push(Cell { value, ..cell }, !self.row_is_shown);
                     self.rows_left -= u64::from(!self.row_is_shown);
                     (self.row_is_shown, self.steps_over) = (true, 0);
                 }
                 if self.judge.column_is_finished() {
-                    self.row_is_finished |= selected && matches!(self.columns, Selector::One(_));
+                    self.row_is_finished |= is_last;
                     // Family markers lie among the versions of the empty qualifier, so those are never skipped.
                     if !cell.key.qualifier().is_empty() {
                         next = Next::Column;
                     }
                 }
             }
-            if self.row_is_finished || matches!(next, Next::Row) {
+            if self.row_is_finished || next == Next::Row {
+                self.row_is_finished = true;
                 if single || self.rows_left == 0 {
                     break;
                 }
@@ -116,20 +112,48 @@ impl<S: Source> Scanner<S> {
         Ok(false)
     }
 
+    /// From now on it gives this row's cells, and no others. Its sources must be those of a range that has the row.
+    pub fn confine(&mut self, row: &[u8]) -> Result<()> {
+        let (start, order) = (KeyBuf::first_on_row(row), self.merge.order());
+        match self.rows.as_single() {
+            Some(last) if order.rows(last, row).is_lt() => self.merge.skip_to(start.as_key())?,
+            _ => self.merge.seek(start.as_key())?,
+        }
+        self.rows.set_single(row);
+        self.judge.leave_row();
+        Ok(())
+    }
+
+    /// Leaves out cells before `wanted`, as far as that passes no marker which bears on the rest.
+    pub fn skip_to(&mut self, wanted: Key<'_>) -> Result<()> {
+        let Some(Cell { key, .. }) = self.merge.current() else { return Ok(()) };
+        let target = match (wanted.row(), wanted.column()) {
+            (row, _) if row != key.row() => KeyBuf::first_on_row(row),
+            (row, (family, _)) if family != key.family() || key.qualifier().is_empty() => {
+                KeyBuf::first_on_column(row, family, b"")
+            }
+            (row, (family, qualifier)) => KeyBuf::first_on_column(row, family, qualifier),
+        };
+        self.merge.skip_to(target.as_key())
+    }
+
     #[inline]
     fn go_to(&mut self, next: Next) -> Result<()> {
-        if matches!(next, Next::Cell) || self.steps_over < STEPS_BEFORE_SEEK {
-            self.steps_over += u32::from(!matches!(next, Next::Cell));
+        if next == Next::Cell || self.steps_over < STEPS_BEFORE_SEEK {
+            self.steps_over += u32::from(next != Next::Cell);
             return self.merge.advance();
         }
         self.steps_over = 0;
         let key = self.merge.current().expect("the cell being skipped").key;
-        let target = match (next, &self.columns) {
+        let (family, qualifier) = key.column();
+        let target = match (next, self.columns.from(family, qualifier)) {
             (Next::Row, _) => KeyBuf::last_on_row(key.row()),
-            (Next::SelectedColumn, Selector::One(column)) => {
-                KeyBuf::first_on_column(key.row(), &column.family, &column.qualifier)
+            (Next::SelectedColumn, [pick, ..]) => {
+                // Another family is entered at its start, where its markers are.
+                let qualifier = pick.qualifier.as_deref().filter(|_| pick.family == family);
+                KeyBuf::first_on_column(key.row(), &pick.family, qualifier.unwrap_or_default())
             }
-            _ => KeyBuf::first_on_column(key.row(), key.family(), &[key.qualifier(), b"\0"].concat()),
+            _ => KeyBuf::first_on_column(key.row(), family, &[qualifier, b"\0"].concat()),
         };
         self.merge.skip_to(target.as_key())
     }
@@ -137,8 +161,8 @@ impl<S: Source> Scanner<S> {
 
 /// No cell before this key bears on the scan.
 fn first_key(scan: &Scan, order: RowOrder, schema: &TableSchema, has_markers: bool) -> KeyBuf {
-    match (scan.rows.as_single(), &scan.columns) {
-        (Some(row), Selector::One(Column { family, qualifier })) if !has_markers => {
+    match (scan.rows.as_single(), scan.columns.as_single()) {
+        (Some(row), Some((family, qualifier))) if !has_markers => {
             // Newer versions matter only where they can push an older one out.
             let options = schema.position(family).map(|position| &schema.families[position]);
             let keeps_all = options.is_some_and(|options| {
@@ -158,11 +182,19 @@ fn first_key(scan: &Scan, order: RowOrder, schema: &TableSchema, has_markers: bo
     }
 }
 
-/// The sources of a scan of one column hold only its family.
-fn approach(key: Key<'_>, column: &Column) -> Next {
-    match key.qualifier().cmp(&column.qualifier) {
-        std::cmp::Ordering::Less if !key.qualifier().is_empty() => Next::SelectedColumn,
-        std::cmp::Ordering::Greater => Next::Row,
-        _ => Next::Cell,
+/// Where to go from a cell, whether its column is selected, and whether that is the last one which is.
+#[inline]
+fn approach(key: Key<'_>, columns: &Selection) -> (Next, bool, bool) {
+    if columns.is_all() {
+        return (Next::Cell, true, false);
+    }
+    let (family, qualifier) = key.column();
+    match columns.from(family, qualifier) {
+        [] => (Next::Row, false, false),
+        [pick, later @ ..] if pick.covers(family, qualifier) => {
+            (Next::Cell, true, later.is_empty() && pick.qualifier.is_some())
+        }
+        [pick, ..] if qualifier.is_empty() && pick.family == family => (Next::Cell, false, false),
+        _ => (Next::SelectedColumn, false, false),
     }
 }

@@ -11,8 +11,8 @@ use super::{Fixture, Line, configure, lines};
 use crate::disk::Disk;
 use crate::layout::paths;
 use crate::model::{
-    Admin, BloomKind, Column, Compaction, Compression, Encoding, Inspect, RowRange, Scan, Scope, TableName,
-    Tables, Timestamp,
+    Admin, BloomKind, Column, Compaction, Compression, Encoding, Inspect, KeepDeleted, Pick, RowRange, Scan,
+    Scope, Selection, TableName, Tables, Timestamp,
 };
 
 fn random_tuning(random: &mut Rng) -> String {
@@ -36,7 +36,10 @@ fn check(store: &Fixture, model: &Model, random: &mut Rng, rows: u32) {
     assert_eq!(store.all().unwrap(), expected);
 
     let (row, column, since) = (random_row(random, rows), random_column(random), random.i64(5..30));
-    let until = since + random.i64(0..30);
+    // A family that keeps deleted cells shows them to a read of the past, which the model does not know of.
+    let keeps_deleted =
+        store.engine.schema(&store.table).unwrap().families[0].keep_deleted != KeepDeleted::False;
+    let until = if keeps_deleted { i64::MAX } else { since + random.i64(0..30) };
     let get = Scan {
         since: Timestamp(since),
         until: Timestamp(until),
@@ -51,6 +54,29 @@ fn check(store: &Fixture, model: &Model, random: &mut Rng, rows: u32) {
     let mut newest = those(&|line| range.contains(line.0.as_bytes()));
     newest.dedup_by(|a, b| (&a.0, &a.1) == (&b.0, &b.1));
     assert_eq!(store.scan(&Scan::new(range.clone())).unwrap(), newest);
+
+    let picks: Vec<_> = (0..random.usize(..4))
+        .map(|_| if random.u8(..4) == 0 { "f".to_owned() } else { random_column(random) })
+        .collect();
+    let (columns, reverse, offset) = (
+        Selection::new(picks.iter().map(|pick| Pick::parse(pick.as_bytes()))),
+        random.bool(),
+        random.usize(..3),
+    );
+    let mut picked = newest.clone();
+    picked.retain(|line| {
+        picks.is_empty() || picks.contains(&line.1) || picks.contains(&line.1[..1].to_owned())
+    });
+    let mut by_row: Vec<_> = picked.chunk_by(|a, b| a.0 == b.0).collect();
+    if reverse {
+        by_row.reverse();
+    }
+    let scan = Scan { columns, reverse, offset: offset as u64, limit: Some(20), ..Scan::new(range.clone()) };
+    assert_eq!(
+        store.scan(&scan).unwrap(),
+        by_row.into_iter().skip(offset).take(20).flatten().cloned().collect::<Vec<_>>(),
+        "{scan:?}"
+    );
 
     let mut keys: Vec<_> = newest.into_iter().map(|line| line.0).collect();
     keys.dedup();
