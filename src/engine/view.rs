@@ -55,6 +55,10 @@ impl TableView for View {
         &self.state.schema
     }
 
+    fn row_order(&self) -> RowOrder {
+        self.state.name.row_order()
+    }
+
     fn scan(&self, scan: &Scan) -> Result<Box<dyn Cursor>> {
         // No stored row is so long, and no key could hold it.
         for bound in [&scan.rows.start, &scan.rows.stop]

@@ -1,5 +1,7 @@
 //! Writing the fields of CSV and TSV.
 
+use std::borrow::Cow;
+
 use crate::model::text::{all_bytes, escape, escape_as_hex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,8 +29,16 @@ impl Dialect {
         }
     }
 
+    pub fn write_header(self, out: &mut Vec<u8>, names: impl Iterator<Item = Vec<u8>>) {
+        for (position, name) in names.enumerate() {
+            out.extend((position > 0).then_some(self.separator()));
+            self.write_column_name(out, &name);
+        }
+        out.push(b'\n');
+    }
+
     /// Protects a final space, which an import would take for padding.
-    pub fn write_column_name(self, out: &mut Vec<u8>, name: &[u8]) {
+    fn write_column_name(self, out: &mut Vec<u8>, name: &[u8]) {
         match (self, name) {
             (Self::Csv, [.., last]) if last.is_ascii_whitespace() && is_text(name) => write_quoted(out, name),
             (Self::Tsv, [rest @ .., b' ']) => {
@@ -38,6 +48,17 @@ impl Dialect {
             _ => self.write_field(out, name),
         }
     }
+}
+
+/// For formats that hold only text: text as it is, and binary as CSV shows it.
+#[inline]
+pub fn as_text(field: &[u8]) -> Cow<'_, str> {
+    if let Some(text) = str::from_utf8(field).ok().filter(|_| all_bytes(field, |byte| byte != 0)) {
+        return text.into();
+    }
+    let mut shown = Vec::new();
+    write_binary(&mut shown, field);
+    String::from_utf8_lossy(&shown).into_owned().into()
 }
 
 #[inline]

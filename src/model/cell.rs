@@ -139,7 +139,12 @@ impl<'a> Key<'a> {
     /// The family and the qualifier.
     #[inline]
     pub fn column(self) -> (&'a [u8], &'a [u8]) {
-        let column = self.column_bytes();
+        Self::split_column(self.column_bytes())
+    }
+
+    /// The family and the qualifier of some key's [`column_bytes`](Self::column_bytes).
+    #[inline]
+    pub fn split_column(column: &'a [u8]) -> (&'a [u8], &'a [u8]) {
         column[1..].split_at(usize::from(column[0]))
     }
 

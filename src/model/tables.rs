@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Address, Batch, Cell, Column, Mutation, RowRange, Scan, TableName, TableSchema, Timestamp};
+use super::{
+    Address, Batch, Cell, Column, Mutation, RowOrder, RowRange, Scan, TableName, TableSchema, Timestamp,
+};
 use crate::error::Result;
 
 /// Reads and writes of rows.
@@ -64,6 +66,8 @@ pub trait CellSink {
 /// One table at one moment.
 pub trait TableView: Send + Sync {
     fn schema(&self) -> &TableSchema;
+
+    fn row_order(&self) -> RowOrder;
 
     fn scan(&self, scan: &Scan) -> Result<Box<dyn Cursor>>;
 

@@ -2,20 +2,26 @@
 
 use std::sync::Arc;
 
+use super::header::{Header, Survey};
 use crate::error::{Result, fail};
 use crate::formats::delimited::Dialect;
-use crate::formats::lines::write_cell;
-use crate::model::text::{escape, without_final_newline};
-use crate::model::{Cell, Column, KeyBuf};
+use crate::formats::json::JsonWriter;
+use crate::formats::lines::{write_cell, write_raw_cell};
+use crate::model::text::{Printable, escape, without_final_newline};
+use crate::model::{Cell, Column, Number};
 
-/// Cloned for each range of rows.
+/// Cloned for each range of rows, before it has seen any cell.
 #[derive(Clone)]
 pub enum Encoder {
     Cells,
+    RawCells,
+    Json(JsonWriter),
     Rows(RowEncoder),
     Keys,
-    /// For a result that is made of the number of rows alone.
-    Nothing,
+    /// Like the next, it gives one line: the total of its range.
+    Count(u64),
+    Sum(Column, Number),
+    Survey(Survey),
 }
 
 impl Encoder {
@@ -23,20 +29,40 @@ impl Encoder {
     pub fn cell(&mut self, out: &mut Vec<u8>, cell: Cell<'_>, starts_row: bool) -> Result<()> {
         match self {
             Self::Cells => write_cell(out, cell),
+            Self::RawCells => write_raw_cell(out, cell),
+            Self::Json(json) => json.cell(out, cell, starts_row),
             Self::Rows(rows) => rows.cell(out, cell, starts_row)?,
             Self::Keys => {
                 escape(out, cell.key.row());
                 out.push(b'\n');
             }
-            Self::Nothing => {}
+            Self::Count(rows) => *rows += 1,
+            Self::Sum(column, total) if cell.key.column() == (&column.family, &column.qualifier) => {
+                match Number::parse(cell.value) {
+                    Some(number) => *total = total.sum(number),
+                    None if cell.value.trim_ascii().is_empty() => {}
+                    None => fail!(
+                        Invalid,
+                        "{column} in row '{}' is '{}', which is no number: leave such rows out with where=, or give its encoding with types=",
+                        Printable(cell.key.row()),
+                        Printable(without_final_newline(cell.value))
+                    ),
+                }
+            }
+            Self::Sum(..) => {}
+            Self::Survey(survey) => survey.cell(out, cell.key),
         }
         Ok(())
     }
 
     /// Follows the last cell of a range.
     pub fn finish(&mut self, out: &mut Vec<u8>) {
-        if let Self::Rows(rows) = self {
-            rows.end_row(out);
+        match self {
+            Self::Json(json) => json.end_row(out),
+            Self::Rows(rows) => rows.end_row(out),
+            Self::Count(rows) => out.extend_from_slice(format!("{rows}\n").as_bytes()),
+            Self::Sum(_, total) => out.extend_from_slice(format!("{total}\n").as_bytes()),
+            Self::Cells | Self::RawCells | Self::Keys | Self::Survey(_) => {}
         }
     }
 }
@@ -45,25 +71,14 @@ impl Encoder {
 #[derive(Clone)]
 pub struct RowEncoder {
     dialect: Dialect,
-    /// In order, each as [`Key::column_bytes`](crate::model::Key::column_bytes).
-    columns: Arc<[Vec<u8>]>,
+    header: Arc<Header>,
     /// How many columns the open line has, if one is open.
     written: Option<usize>,
 }
 
 impl RowEncoder {
-    /// Appends the header to `out`.
-    pub fn begin(out: &mut Vec<u8>, dialect: Dialect, columns: &[Column]) -> Self {
-        out.extend_from_slice(b"row");
-        for column in columns {
-            out.push(dialect.separator());
-            dialect.write_column_name(out, &column.name());
-        }
-        out.push(b'\n');
-        let as_in_keys = |column: &Column| {
-            KeyBuf::first_on_column(b"", &column.family, &column.qualifier).as_key().column_bytes().to_vec()
-        };
-        Self { dialect, columns: columns.iter().map(as_in_keys).collect(), written: None }
+    pub fn new(dialect: Dialect, header: Arc<Header>) -> Self {
+        Self { dialect, header, written: None }
     }
 
     #[inline]
@@ -73,7 +88,7 @@ impl RowEncoder {
             self.dialect.write_field(out, cell.key.row());
         }
         let (written, column) = (self.written.get_or_insert(0), cell.key.column_bytes());
-        for candidate in &self.columns[*written..] {
+        while let Some(candidate) = self.header.get(*written) {
             *written += 1;
             out.push(self.dialect.separator());
             if candidate == column {
@@ -87,7 +102,7 @@ impl RowEncoder {
     #[inline]
     fn end_row(&mut self, out: &mut Vec<u8>) {
         if let Some(written) = self.written.take() {
-            out.resize(out.len() + self.columns.len() - written, self.dialect.separator());
+            out.resize(out.len() + self.header.len() - written, self.dialect.separator());
             out.push(b'\n');
         }
     }

@@ -1,43 +1,51 @@
 //! The last name of a query's path, which picks the form of the result.
 
-use crate::error::{Result, fail};
 use crate::formats::delimited::Dialect;
 use crate::formats::segment::Segment;
-use crate::model::{RowRange, Scan};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     Cells,
+    JsonCells,
     Rows(Dialect),
+    JsonRows,
+    Parquet,
+    Xlsx,
+    Table,
     Keys,
     Count,
+    /// Of the column with this name.
+    Sum(Vec<u8>),
+    /// `rows/`, which the tree makes of a [`Plan`](super::Plan)'s cells.
+    Directory,
 }
 
 impl Format {
     /// `None` if the name is no format at all.
-    pub fn parse(name: &[u8]) -> Result<Option<Self>> {
-        let Some(segment) = Segment::parse(name) else { return Ok(None) };
-        Ok(Some(match segment.name {
+    pub fn parse(name: &[u8]) -> Option<Self> {
+        let segment = Segment::parse(name)?;
+        Some(match segment.name {
             "cells.tsv" => Self::Cells,
+            "cells.jsonl" => Self::JsonCells,
             "rows.csv" => Self::Rows(Dialect::Csv),
             "rows.tsv" => Self::Rows(Dialect::Tsv),
+            "rows.jsonl" => Self::JsonRows,
+            "rows.parquet" => Self::Parquet,
+            "rows.xlsx" => Self::Xlsx,
+            "table" => Self::Table,
             "keys" => Self::Keys,
             "count" => Self::Count,
-            name @ ("cells.jsonl" | "rows.jsonl" | "rows.parquet" | "rows.xlsx" | "table" | "sum="
-            | "rows") => fail!(
-                Unsupported,
-                "the format {name} is not supported: use rows.csv, rows.tsv, cells.tsv, keys or count"
-            ),
-            _ => return Ok(None),
-        }))
+            "sum=" => Self::Sum(segment.value().into()),
+            "rows" => Self::Directory,
+            _ => return None,
+        })
     }
 
-    /// Reads no more of `rows` than this format shows.
-    pub(super) fn scan(self, rows: RowRange) -> Scan {
-        match self {
-            Self::Cells => Scan::new(rows).all_versions(),
-            Self::Rows(_) => Scan::new(rows),
-            Self::Keys | Self::Count => Scan::keys(rows),
-        }
+    /// Whether it has one value for each column of a row.
+    pub(super) fn is_of_rows(&self) -> bool {
+        matches!(
+            self,
+            Self::Rows(_) | Self::JsonRows | Self::Parquet | Self::Xlsx | Self::Table | Self::Directory
+        )
     }
 }

@@ -1,20 +1,27 @@
 //! Queries: from path segments to the text of a result.
 //!
-//! Segments narrow a [`Query`], the last name picks a [`Format`], and an [`Output`] gives the text
-//! piece by piece. It scans the first rows itself, and a large result's other rows on several threads.
+//! Segments narrow a [`Query`], and the last name picks a [`Format`]. With a table's schema they make a [`Plan`],
+//! whose result an [`Output`] gives piece by piece. Ranges of rows are encoded on several threads; what has to
+//! see them all, such as a total or a Parquet file, is a sheet that takes their lines in order.
 
+mod comparison;
+mod decoded;
 mod encoder;
 mod format;
 mod header;
 mod output;
 mod parallel;
 mod part;
+mod pieces;
+mod plan;
+mod reordered;
 mod segments;
 #[cfg(test)]
 mod tests;
 
 pub use format::Format;
 pub use output::Output;
+pub use plan::Plan;
 pub use segments::Query;
 
 /// The file listed in each query directory.

@@ -1,103 +1,130 @@
-//! The text of one query, made as it is read.
+//! The result of one query, made as it is read.
 
 use std::sync::Arc;
 
 use super::encoder::{Encoder, RowEncoder};
-use super::parallel::Parallel;
-use super::part::Part;
-use super::{Format, Query, header};
+use super::header::Header;
+use super::pieces::Pieces;
+use super::{Format, Plan};
 use crate::error::{Error, Result};
-use crate::model::{RowRange, Scan, TableView};
+use crate::formats::delimited::Dialect;
+use crate::formats::json::JsonWriter;
+use crate::formats::sheet::{Aligned, Heading, Parquet, Sheet, Total, Xlsx};
+use crate::model::{Batch, Number, Packing, Scan, TableView};
 
-/// A result with fewer rows is not worth a thread.
-const ROWS_BEFORE_THREADS: u64 = 4096;
+pub struct Output(State);
 
-pub struct Output {
-    view: Arc<dyn TableView>,
-    scan: Scan,
-    format: Format,
-    stage: Stage,
+enum State {
+    Unopened(Arc<dyn TableView>, Arc<Plan>),
+    Open(Box<Open>),
+    Done,
+    /// The result has a gap here, so no more of it may follow.
+    Failed(Error),
 }
 
-enum Stage {
-    Unopened,
-    /// On the caller's thread: the first rows, or all of them if there is a limit.
-    First(Part, Encoder),
-    Rest(Parallel),
-    Done,
-    /// The text has a gap here, so no more of it may follow.
-    Failed(Error),
+struct Open {
+    pieces: Pieces,
+    encoder: Encoder,
+    /// For a result that is more than its pieces. They are then lines of TSV, which the sheet takes one by one.
+    sheet: Option<Box<dyn Sheet>>,
+    lines: Vec<u8>,
 }
 
 impl Output {
     /// Reads nothing yet.
-    pub fn new(view: Arc<dyn TableView>, query: &Query, format: &Format) -> Self {
-        let scan = Scan { limit: query.limit, ..format.scan(query.rows()) };
-        Self { view, scan, format: *format, stage: Stage::Unopened }
+    pub fn new(view: Arc<dyn TableView>, plan: Arc<Plan>) -> Self {
+        Self(State::Unopened(view, plan))
     }
 
-    /// Appends the next piece of text, which is never empty. Returns false, and appends nothing, at the end.
+    /// Does a bounded amount of work, and appends what that gives, if anything. Returns false once all has been given.
     pub fn next_chunk(&mut self, out: &mut Vec<u8>) -> Result<bool> {
         let before = out.len();
-        while out.len() == before && !matches!(self.stage, Stage::Done) {
-            if let Err(error) = self.step(out) {
+        let next = match &mut self.0 {
+            State::Unopened(view, plan) => {
+                Open::new(view, plan, out).map(|open| Some(State::Open(open.into())))
+            }
+            State::Open(open) => open.step(out).map(|more| (!more).then_some(State::Done)),
+            State::Done => return Ok(false),
+            State::Failed(error) => return Err(error.clone()),
+        };
+        match next {
+            Ok(next) => next.into_iter().for_each(|next| self.0 = next),
+            Err(error) => {
                 out.truncate(before);
-                self.stage = Stage::Failed(error.clone());
+                self.0 = State::Failed(error.clone());
                 return Err(error);
             }
         }
-        Ok(out.len() > before)
+        Ok(true)
     }
+}
 
-    fn step(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        match &mut self.stage {
-            Stage::Unopened => self.stage = self.open(out)?,
-            Stage::First(part, encoder) => {
-                if part.step(encoder, out)? {
-                    return Ok(());
-                }
-                let rows = part.rows;
-                let Some(last) = &part.handover_row else {
-                    self.finish(out, rows);
-                    return Ok(());
-                };
-                let mut scan = self.scan.clone();
-                scan.rows.start = RowRange::single(last).stop;
-                let mut rest = Parallel::new(self.view.clone(), scan, encoder.clone())?;
-                rest.rows = rows;
-                self.stage = Stage::Rest(rest);
-            }
-            Stage::Rest(rest) => {
-                if !rest.step(out)? {
-                    let rows = rest.rows;
-                    self.finish(out, rows);
-                }
-            }
-            Stage::Done => {}
-            Stage::Failed(error) => return Err(error.clone()),
-        }
-        Ok(())
-    }
-
-    fn open(&self, out: &mut Vec<u8>) -> Result<Stage> {
-        let handover = self.scan.limit.is_none().then_some(ROWS_BEFORE_THREADS);
-        let mut first = Part::open(&*self.view, &self.scan, handover)?;
-        let encoder = match self.format {
-            Format::Cells => Encoder::Cells,
-            Format::Rows(dialect) => {
-                let columns = header::columns(&*self.view, &self.scan, &mut first)?;
-                Encoder::Rows(RowEncoder::begin(out, dialect, &columns))
-            }
-            Format::Keys => Encoder::Keys,
-            Format::Count => Encoder::Nothing,
+impl Open {
+    fn new(view: &Arc<dyn TableView>, plan: &Arc<Plan>, out: &mut Vec<u8>) -> Result<Self> {
+        let (raw, total) = (plan.scan.raw, || -> Option<Box<dyn Sheet>> { Some(Box::new(Total::default())) });
+        let (encoder, sheet) = match (&plan.format, &plan.summed) {
+            (_, Some(column)) => (Encoder::Sum(column.clone(), Number::ZERO), total()),
+            (Format::Count, _) => (Encoder::Count(0), total()),
+            (Format::Keys, _) => (Encoder::Keys, None),
+            (Format::Cells, _) => (if raw { Encoder::RawCells } else { Encoder::Cells }, None),
+            (Format::JsonCells, _) => (Encoder::Json(JsonWriter::of_cells(plan.types.clone(), raw)), None),
+            (Format::JsonRows, _) => (Encoder::Json(JsonWriter::of_rows(plan.types.clone())), None),
+            _ => return Self::under_header(view, plan, out),
         };
-        Ok(Stage::First(first, encoder))
+        Ok(Self { pieces: Pieces::new(view, plan, plan.scan.clone())?, encoder, sheet, lines: Vec::new() })
     }
 
-    fn finish(&mut self, out: &mut Vec<u8>, rows: u64) {
-        if self.format == Format::Count {
-            out.extend_from_slice(format!("{rows}\n").as_bytes());
+    fn under_header(view: &Arc<dyn TableView>, plan: &Arc<Plan>, out: &mut Vec<u8>) -> Result<Self> {
+        if plan.format == Format::Xlsx {
+            check_fits_workbook(&**view, &plan.scan)?;
         }
-        self.stage = Stage::Done;
+        let (header, pieces) = Header::find(view, plan)?;
+        let heading =
+            |name, packing: Option<&Packing>| Heading { name, of_type: packing.and_then(Packing::single) };
+        let columns = header.columns().map(|column| heading(column.name(), plan.types.of_column(&column)));
+        let headings = std::iter::once(heading(b"row".to_vec(), plan.types.row.as_ref())).chain(columns);
+        let (dialect, sheet): (_, Option<Box<dyn Sheet>>) = match plan.format {
+            Format::Rows(dialect) => {
+                dialect.write_header(out, headings.map(|heading| heading.name));
+                (dialect, None)
+            }
+            Format::Parquet => (Dialect::Tsv, Some(Box::new(Parquet::new(headings.collect())?))),
+            Format::Xlsx => (Dialect::Tsv, Some(Box::new(Xlsx::new(headings.collect())?))),
+            _ => (Dialect::Tsv, Some(Box::new(Aligned::new(headings.collect())))),
+        };
+        Ok(Self {
+            pieces,
+            encoder: Encoder::Rows(RowEncoder::new(dialect, header.into())),
+            sheet,
+            lines: Vec::new(),
+        })
     }
+
+    /// Returns false if that was the last of the result.
+    fn step(&mut self, out: &mut Vec<u8>) -> Result<bool> {
+        let Some(sheet) = &mut self.sheet else { return self.pieces.next(&self.encoder, out) };
+        let (searched, mut start) = (self.lines.len(), 0);
+        if !self.pieces.next(&self.encoder, &mut self.lines)? {
+            return sheet.finish(out).map(|()| false);
+        }
+        for end in memchr::memchr_iter(b'\n', &self.lines[searched..]).map(|end| searched + end) {
+            sheet.add(&self.lines[std::mem::replace(&mut start, end + 1)..end], out)?;
+        }
+        self.lines.drain(..start);
+        Ok(true)
+    }
+}
+
+/// Counting rows is far quicker than writing them. Where they must be sifted, the workbook finds out for itself.
+fn check_fits_workbook(view: &dyn TableView, scan: &Scan) -> Result<()> {
+    if scan.sifts() || scan.limit.is_some_and(|limit| limit <= Xlsx::MAX_ROWS) {
+        return Ok(());
+    }
+    let surplus = Scan {
+        keys_only: true,
+        offset: scan.offset.saturating_add(Xlsx::MAX_ROWS),
+        limit: Some(1),
+        ..scan.clone()
+    };
+    if view.scan(&surplus)?.fill(&mut Batch::default())? { Err(Xlsx::too_many_rows()) } else { Ok(()) }
 }

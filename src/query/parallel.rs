@@ -4,11 +4,12 @@
 //! holds only a few buffers, and a dropped query needs no one to be told.
 
 use std::collections::VecDeque;
+use std::panic;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::thread::{self, JoinHandle};
-use std::{panic, vec};
 
+use super::Plan;
 use super::encoder::Encoder;
 use super::part::Part;
 use crate::error::{Error, Result};
@@ -27,15 +28,14 @@ static TURNS_AT_ONCE: LazyLock<usize> =
 
 pub struct Parallel {
     view: Arc<dyn TableView>,
+    plan: Arc<Plan>,
     scan: Scan,
-    encoder: Encoder,
-    sections: vec::IntoIter<RowRange>,
-    parts: vec::IntoIter<RowRange>,
-    /// In the order of their rows.
+    /// Like the parts, the next one last.
+    sections: Vec<RowRange>,
+    parts: Vec<RowRange>,
+    /// In the order of the result.
     running: VecDeque<JoinHandle<Result<Turn>>>,
     spare_text: Vec<u8>,
-    /// In the parts that have been handed over.
-    pub rows: u64,
 }
 
 struct Turn {
@@ -49,7 +49,7 @@ impl Turn {
     fn run(mut self) -> Result<Self> {
         self.text.clear();
         for _ in 0..TURN_STEPS {
-            self.more = self.part.step(&mut self.encoder, &mut self.text)?;
+            self.more = self.part.step(&self.encoder, &mut self.text)?;
             if !self.more || self.text.len() >= TURN_TEXT_BYTES {
                 break;
             }
@@ -59,51 +59,61 @@ impl Turn {
 }
 
 impl Parallel {
-    /// The scan has no limit.
-    pub fn new(view: Arc<dyn TableView>, scan: Scan, encoder: Encoder) -> Result<Self> {
-        Ok(Self {
-            sections: view.partition(&scan.rows, SECTION_BYTES)?.into_iter(),
-            parts: Default::default(),
-            running: VecDeque::new(),
-            spare_text: Vec::new(),
-            rows: 0,
-            view,
-            scan,
-            encoder,
-        })
+    /// The scan is divisible. No thread starts before the first step.
+    pub fn new(view: &Arc<dyn TableView>, plan: &Arc<Plan>, scan: Scan) -> Result<Self> {
+        let (sections, parts, running, spare_text) = Default::default();
+        let mut parallel =
+            Self { view: view.clone(), plan: plan.clone(), scan, sections, parts, running, spare_text };
+        parallel.sections = parallel.cut(&parallel.scan.rows, SECTION_BYTES)?;
+        parallel.cut_next_section().map(|()| parallel)
+    }
+
+    pub fn has_several_parts(&self) -> bool {
+        self.parts.len() + self.sections.len() > 1
     }
 
     /// Appends the text of the next turn. Returns false if there was none.
-    pub fn step(&mut self, out: &mut Vec<u8>) -> Result<bool> {
-        self.start_parts()?;
+    pub fn step(&mut self, encoder: &Encoder, out: &mut Vec<u8>) -> Result<bool> {
+        self.start_parts(encoder)?;
         let Some(oldest) = self.running.pop_front() else { return Ok(false) };
         let turn = oldest.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;
         out.extend_from_slice(&turn.text);
         if turn.more {
             self.running.push_front(spawn(move || turn.run())?);
         } else {
-            self.rows += turn.part.rows;
             self.spare_text = turn.text;
-            self.start_parts()?;
+            self.start_parts(encoder)?;
         }
         Ok(true)
     }
 
-    fn start_parts(&mut self) -> Result<()> {
-        while self.running.len() < *TURNS_AT_ONCE {
-            if let Some(rows) = self.parts.next() {
-                let (view, encoder) = (self.view.clone(), self.encoder.clone());
-                let (scan, text) = (Scan { rows, ..self.scan.clone() }, std::mem::take(&mut self.spare_text));
-                self.running.push_back(spawn(move || {
-                    Turn { part: Part::open(&*view, &scan, None)?, encoder, text, more: true }.run()
-                })?);
-            } else if let Some(section) = self.sections.next() {
-                self.parts = self.view.partition(&section, PART_BYTES)?.into_iter();
-            } else {
-                break;
-            }
+    fn start_parts(&mut self, encoder: &Encoder) -> Result<()> {
+        while self.running.len() < *TURNS_AT_ONCE
+            && let Some(rows) = self.parts.pop()
+        {
+            let (view, plan, encoder) = (self.view.clone(), self.plan.clone(), encoder.clone());
+            let (scan, text) = (self.scan.within(&rows), std::mem::take(&mut self.spare_text));
+            self.running.push_back(spawn(move || {
+                Turn { part: Part::open(&*view, &plan, &scan, None)?, encoder, text, more: true }.run()
+            })?);
+            self.cut_next_section()?;
         }
         Ok(())
+    }
+
+    fn cut_next_section(&mut self) -> Result<()> {
+        if let Some(section) = self.sections.pop_if(|_| self.parts.is_empty()) {
+            self.parts = self.cut(&section, PART_BYTES)?;
+        }
+        Ok(())
+    }
+
+    fn cut(&self, rows: &RowRange, bytes: u64) -> Result<Vec<RowRange>> {
+        let mut ranges = self.view.partition(rows, bytes)?;
+        if !self.scan.reverse {
+            ranges.reverse();
+        }
+        Ok(ranges)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::Plan;
 use super::encoder::Encoder;
 use crate::error::Result;
 use crate::model::{Batch, Cursor, Scan, TableView};
@@ -14,7 +15,9 @@ pub struct Part {
     encoded: usize,
     /// The batch after it, if that was read early.
     ahead: Batch,
-    pub rows: u64,
+    /// Its own copy, from the first step on.
+    encoder: Option<Encoder>,
+    rows: u64,
     /// The row at which this part hands over to others, counted from 1.
     handover: Option<u64>,
     /// That row's key, once it is reached.
@@ -23,14 +26,23 @@ pub struct Part {
 
 impl Part {
     /// With `handover`, the part is only that many first rows of the scan.
-    pub fn open(view: &dyn TableView, scan: &Scan, handover: Option<u64>) -> Result<Self> {
-        let mut cursor = view.scan(&Scan { limit: handover.or(scan.limit), ..scan.clone() })?;
+    pub fn open(view: &dyn TableView, plan: &Plan, scan: &Scan, handover: Option<u64>) -> Result<Self> {
+        let mut cursor = plan.cursor(view, &Scan { limit: handover.or(scan.limit), ..scan.clone() })?;
         let mut batch = Batch::default();
         let cursor = cursor.fill(&mut batch)?.then_some(cursor);
-        Ok(Self { cursor, batch, encoded: 0, ahead: Batch::default(), rows: 0, handover, handover_row: None })
+        Ok(Self {
+            cursor,
+            batch,
+            encoded: 0,
+            ahead: Batch::default(),
+            encoder: None,
+            rows: 0,
+            handover,
+            handover_row: None,
+        })
     }
 
-    /// All the cells of the scan, if they fit one batch. Call it at most once, before any step.
+    /// All the cells of the scan, if they fit one batch.
     pub fn peek_whole(&mut self) -> Result<Option<&Batch>> {
         self.read_ahead()?;
         let rows = || self.batch.cells_by_row().filter(|&(_, starts_row)| starts_row).count() as u64;
@@ -48,9 +60,10 @@ impl Part {
     }
 
     /// Appends the text of at most one batch. Returns false if that was the last of it.
-    pub fn step(&mut self, encoder: &mut Encoder, out: &mut Vec<u8>) -> Result<bool> {
+    pub fn step(&mut self, encoder: &Encoder, out: &mut Vec<u8>) -> Result<bool> {
         // Sparse rows under a wide header make far more text than their cells hold.
         const MAX_STEP_BYTES: usize = 256 << 10;
+        let own = self.encoder.get_or_insert_with(|| encoder.clone());
         let full = out.len() + MAX_STEP_BYTES;
         for (cell, starts_row) in self.batch.cells_by_row().skip(self.encoded) {
             if starts_row {
@@ -62,15 +75,15 @@ impl Part {
                     self.handover_row = Some(cell.key.row().to_vec());
                 }
             }
-            encoder.cell(out, cell, starts_row)?;
+            own.cell(out, cell, starts_row)?;
             self.encoded += 1;
         }
         self.batch.clear();
         self.encoded = 0;
         self.read_ahead()?;
         mem::swap(&mut self.batch, &mut self.ahead);
-        if self.batch.is_empty() {
-            encoder.finish(out);
+        if let Some(mut own) = self.encoder.take_if(|_| self.batch.is_empty()) {
+            own.finish(out);
         }
         Ok(!self.batch.is_empty())
     }

@@ -1,45 +1,76 @@
-//! The path segments that pick rows.
+//! The path segments of a query, as they were given.
 
+use super::comparison::Comparison;
 use crate::error::{Result, fail};
 use crate::formats::segment::Segment;
-use crate::model::RowRange;
+use crate::model::{Pick, Scan, Timestamp, Types, check_family_name};
 
 /// The default query is the whole table. The order of its segments makes no difference.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Query {
-    start: Option<Vec<u8>>,
-    stop: Option<Vec<u8>>,
-    prefix: Option<Vec<u8>>,
+    pub(super) start: Option<Vec<u8>>,
+    pub(super) stop: Option<Vec<u8>>,
+    pub(super) prefix: Option<Vec<u8>>,
+    pub(super) after: Option<Vec<u8>>,
+    pub(super) reverse: Option<()>,
+    pub(super) offset: Option<u64>,
     pub(super) limit: Option<u64>,
+    pub(super) columns: Option<Vec<Pick>>,
+    pub(super) versions: Option<u32>,
+    pub(super) since: Option<Timestamp>,
+    pub(super) until: Option<Timestamp>,
+    pub(super) raw: Option<()>,
+    pub(super) comparisons: Vec<Comparison>,
+    pub(super) filter: Option<Vec<u8>>,
+    pub(super) types: Option<Types>,
 }
 
 impl Query {
     /// This query with one more segment, or `None` if the name is no segment at all.
     pub fn narrow(&self, segment: &[u8]) -> Result<Option<Self>> {
         let Some(segment) = Segment::parse(segment) else { return Ok(None) };
-        let mut query = self.clone();
+        let (mut query, value) = (self.clone(), segment.value());
+        let moment = || Timestamp::parse_moment(&value).map_err(|error| error.at(segment.name));
         match segment.name {
-            "start=" => segment.set(&mut query.start, segment.value().into())?,
-            "stop=" => segment.set(&mut query.stop, segment.value().into())?,
-            "prefix=" => segment.set(&mut query.prefix, segment.value().into())?,
+            "start=" => segment.set(&mut query.start, value.to_vec())?,
+            "stop=" => segment.set(&mut query.stop, value.to_vec())?,
+            "prefix=" => segment.set(&mut query.prefix, value.to_vec())?,
+            "after=" => segment.set(&mut query.after, value.to_vec())?,
+            "reverse" => segment.set(&mut query.reverse, ())?,
+            "offset=" => segment.set(&mut query.offset, segment.number()?)?,
             "limit=" => segment.set(&mut query.limit, segment.number()?)?,
-            name @ ("reverse" | "after=" | "offset=" | "columns=" | "versions=" | "since=" | "until="
-            | "raw" | "where=" | "match=" | "filter=" | "types=" | "salvage") => {
-                fail!(Unsupported, "the segment {name} is not supported: use start= stop= prefix= limit=")
-            }
+            "columns=" => segment.set(&mut query.columns, picks(segment)?)?,
+            "versions=" => segment.set(&mut query.versions, versions(segment)?)?,
+            "since=" => segment.set(&mut query.since, moment()?)?,
+            "until=" => segment.set(&mut query.until, moment()?)?,
+            "raw" => segment.set(&mut query.raw, ())?,
+            "where=" => query.comparisons.push(Comparison::parse(segment.encoded)?),
+            "filter=" => segment.set(&mut query.filter, value.to_vec())?,
+            "types=" => segment.set(&mut query.types, Types::parse(&segment.list())?)?,
+            name @ ("match=" | "salvage") => fail!(Unsupported, "the segment {name} is not supported"),
             _ => return Ok(None),
         }
         Ok(Some(query))
     }
 
-    pub(super) fn rows(&self) -> RowRange {
-        let bounds = RowRange {
-            start: self.start.clone().unwrap_or_default(),
-            stop: self.stop.clone().unwrap_or_default(),
-        };
-        match &self.prefix {
-            Some(prefix) => bounds.intersect(&RowRange::prefix(prefix)),
-            None => bounds,
-        }
+    pub fn has_filter(&self) -> bool {
+        self.filter.is_some()
+    }
+}
+
+fn picks(segment: Segment<'_>) -> Result<Vec<Pick>> {
+    let pick = |name: &Vec<u8>| {
+        let pick = Pick::parse(name);
+        check_family_name(&pick.family).map_err(|error| error.at(segment.name))?;
+        Ok(pick)
+    };
+    segment.list().iter().map(pick).collect()
+}
+
+fn versions(segment: Segment<'_>) -> Result<u32> {
+    match segment.number() {
+        _ if segment.encoded.eq_ignore_ascii_case(b"all") => Ok(Scan::ALL_VERSIONS),
+        Ok(versions @ 1..) => Ok(versions.try_into().unwrap_or(Scan::ALL_VERSIONS)),
+        _ => fail!(Invalid, "versions= takes a number from 1 on, or all"),
     }
 }

@@ -119,6 +119,8 @@ impl Tree {
             }
             Node::Rows(table) => scanned = Some(self.list_rows(table, &mut names)?),
             Node::Row(row) => scanned = Some(self.list_cells(row, &mut names)?),
+            Node::Matches(table, query) => scanned = Some(self.list_matches(table, query)?),
+            Node::MatchedRow(row, query) => scanned = Some(self.list_matched_cells(row, query)?),
             Node::Versions(cell) => scanned = Some(self.list_versions(cell)?),
             Node::Imports(table, _) => {
                 names.extend(self.failed_imports.names(table).into_iter().map(Name::file))

@@ -19,6 +19,7 @@ mod inodes;
 mod leases;
 mod lines;
 mod listing;
+mod matches;
 mod moves;
 mod names;
 mod node;
@@ -96,6 +97,7 @@ pub struct Tree {
     temp_files: temp::TempFiles,
     moved_away: moves::MovedAway,
     pages: pages::Pages,
+    spans: matches::Spans,
     failed_imports: imports::Failures,
     open_imports: Arc<AtomicUsize>,
     last_results: control::LastResults,
@@ -129,6 +131,7 @@ impl Tree {
             temp_files: Default::default(),
             moved_away: Default::default(),
             pages: Default::default(),
+            spans: Default::default(),
             failed_imports: Default::default(),
             open_imports: Default::default(),
             last_results: Default::default(),

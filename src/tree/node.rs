@@ -53,6 +53,9 @@ pub(super) enum Node {
 
     Queries(TableName, Arc<Query>, Delivery),
     Stream(TableName, Arc<Query>, Format),
+    /// A query's `rows/`, and one row in it.
+    Matches(TableName, Arc<Query>),
+    MatchedRow(RowId, Arc<Query>),
     Imports(TableName, Arc<import::Options>),
     /// A file on its way into `import/`.
     Upload(TableName, Arc<import::Options>),

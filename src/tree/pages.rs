@@ -14,13 +14,13 @@ use parking_lot::Mutex;
 
 use super::control::Action;
 use super::inodes::Ino;
-use super::node::Attr;
+use super::node::{Attr, CellId};
 use super::spool::{Budget, Spool};
 use super::{Caller, Tree};
 use crate::error::Result;
 use crate::formats::lines::write_raw_cell;
 use crate::model::{Batch, Cursor, Scope, TableName, Timestamp};
-use crate::query::{Format, Output, Query};
+use crate::query::{Format, Output, Plan, Query};
 
 const HOLD: Duration = Duration::from_secs(2);
 /// For each process. A walk of the tree opens each page before it goes on to the next.
@@ -35,6 +35,8 @@ pub(super) enum Page {
     Regions(TableName),
     Put(TableName),
     Result(TableName, Arc<Query>, Format),
+    /// A cell in a query's `rows/`.
+    MatchedCell(CellId, Arc<Query>),
     /// `import/NAME.failed`.
     Failure(TableName, Vec<u8>),
     Control(Arc<Scope>, Action),
@@ -136,7 +138,8 @@ impl Tree {
         if let Some(held) = held.as_ref().filter(|held| !held.spent && held.since.elapsed() < HOLD) {
             return Ok(held.edition.clone());
         }
-        let spool = Arc::new(self.render(&page)?);
+        let mut modified = Timestamp::now();
+        let spool = Arc::new(self.render(&page, &mut modified)?);
         // While the text stays the same so does the inode, which editors check before they save.
         let (edition, spool) = match held
             .filter(|held| spool.in_memory().is_some() && held.spool.in_memory() == spool.in_memory())
@@ -148,7 +151,7 @@ impl Tree {
                         (Timestamp(self.schema_written.load(Relaxed)), table.check_is_users().is_ok())
                     }
                     Page::Put(_) | Page::Control(..) => (self.started, true),
-                    _ => (Timestamp::now(), false),
+                    _ => (modified, false),
                 };
                 let attr = Attr::file(spool.size(), modified, writable && !self.settings.read_only);
                 (
@@ -167,7 +170,8 @@ impl Tree {
         Ok(edition)
     }
 
-    fn render(&self, page: &Page) -> Result<Spool> {
+    /// A page that has a time of its own sets `modified`.
+    fn render(&self, page: &Page, modified: &mut Timestamp) -> Result<Spool> {
         let fill = |produce: &mut dyn FnMut(&mut Vec<u8>) -> Result<bool>| {
             Spool::fill(&self.settings, &self.pages.budget, produce)
         };
@@ -179,8 +183,18 @@ impl Tree {
         };
         let text = match page {
             Page::Result(table, query, format) => {
-                let mut output = Output::new(self.settled_view(table)?, query, format);
+                let view = self.settled_view(table)?;
+                let plan = Plan::new(view.schema(), query, format)?;
+                let mut output = Output::new(view, plan.into());
                 return fill(&mut |out| output.next_chunk(out));
+            }
+            Page::MatchedCell(cell, query) => {
+                let mut version = self.matched_cell(cell, query)?;
+                *modified = version.timestamp;
+                return fill(&mut |out| {
+                    out.append(&mut version.value);
+                    Ok(false)
+                });
             }
             Page::Memstore(store) => {
                 self.drafts.await_closed(|cell| Some(&cell.row.table) == store.table.as_ref());

@@ -168,6 +168,8 @@ impl Tree {
             Node::Row(row) => self.child_of_row(row, name)?,
             Node::Versions(cell) => Timestamp::parse(name).map(|at| Node::Cell(cell.clone(), Some(at))),
             Node::Queries(table, query, delivery) => return child_of_query(table, query, *delivery, name),
+            Node::Matches(table, query) => self.child_of_matches(table, query, name)?,
+            Node::MatchedRow(row, query) => return self.child_of_matched_row(row, query, name),
             Node::Imports(table, options) => return self.child_of_imports(table, options, name),
             Node::Table(_) | Node::Region(_) | Node::Store(_) => self.child_of_layout(dir, name)?,
             Node::DiskDir(path) => {
@@ -185,6 +187,7 @@ impl Tree {
     pub(super) fn attributes(&self, caller: Caller, node: &Node) -> Result<Option<Attr>> {
         let dir_if = |exists: bool| exists.then_some(Attr::dir(self.started));
         let read_only = |size| Attr::file(size, self.started, false);
+        let read_only_dir = Attr { writable: false, ..Attr::dir(self.started) };
         let attr = || {
             Ok(match node {
                 Node::Root | Node::Data | Node::Snapshots => dir_if(true),
@@ -202,6 +205,10 @@ impl Tree {
                     dir_if(!matches!(self.db.schema(table), Err(Error::NotFound(_))))
                 }
                 Node::Stream(table, ..) => self.db.schema(table).map(|_| Some(read_only(0)))?,
+                Node::Matches(table, query) => {
+                    self.directory_plan(table, query).map(|_| Some(read_only_dir))?
+                }
+                Node::MatchedRow(row, query) => self.row_matches(row, query)?.then_some(read_only_dir),
                 Node::Row(row) => dir_if(self.row_exists(row)?),
                 Node::Cell(cell, at) => self.cell_attr(caller, cell, *at)?,
                 Node::Versions(cell) => dir_if(self.can_have_versions(cell)?),
@@ -227,8 +234,9 @@ fn child_of_query(
     delivery: Delivery,
     name: &[u8],
 ) -> Result<Option<Child>> {
-    if let Some(format) = Format::parse(name)? {
+    if let Some(format) = Format::parse(name) {
         return Ok(Some(match delivery {
+            _ if format == Format::Directory => Child::Node(Node::Matches(table.clone(), query.clone())),
             Delivery::Spooled => Child::Page(Page::Result(table.clone(), query.clone(), format)),
             Delivery::Streamed => Child::Node(Node::Stream(table.clone(), query.clone(), format)),
         }));

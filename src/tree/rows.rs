@@ -11,7 +11,7 @@ use super::listing::{Name, Scanned};
 use super::names::{self, Aliases};
 use super::node::{CellId, Node, RowId};
 use crate::error::{Result, fail};
-use crate::model::{Address, Batch, Cell, Column, RowRange, Scan, TableName, TableView, limits};
+use crate::model::{Address, Batch, Cell, Column, Cursor, RowRange, Scan, TableName, TableView, limits};
 
 const MAX_EMPTY_ROWS: usize = 1 << 20;
 
@@ -174,7 +174,7 @@ impl Tree {
             }
         }
         let cursor = view.scan(&Scan::keys(RowRange::default()))?;
-        Ok(Scanned { cursor, name_of: |tree, cell| Name::dir(tree.aliases.listed_name(cell.key.row())) })
+        Ok(Scanned::rows(cursor))
     }
 
     pub(super) fn list_cells(&self, row: &RowId, names: &mut Vec<Name>) -> Result<Scanned> {
@@ -189,7 +189,7 @@ impl Tree {
             }
         }
         let cursor = view.scan(&Scan::new(RowRange::single(&row.key)))?;
-        Ok(Scanned { cursor, name_of: |tree, cell| Name::file(tree.aliases.listed_name(&column_name(cell))) })
+        Ok(Scanned::cells(cursor))
     }
 
     pub(super) fn list_versions(&self, cell: &CellId) -> Result<Scanned> {
@@ -221,6 +221,16 @@ impl Tree {
             }
         }
         Ok(None)
+    }
+}
+
+impl Scanned {
+    pub fn rows(cursor: Box<dyn Cursor>) -> Self {
+        Self { cursor, name_of: |tree, cell| Name::dir(tree.aliases.listed_name(cell.key.row())) }
+    }
+
+    pub fn cells(cursor: Box<dyn Cursor>) -> Self {
+        Self { cursor, name_of: |tree, cell| Name::file(tree.aliases.listed_name(&column_name(cell))) }
     }
 }
 

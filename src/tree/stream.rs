@@ -3,9 +3,13 @@
 //! A stream looks like a regular file, so programs seek in it: `head` and a shell's `read` give back what they
 //! did not use. The last piece is kept for them. For any earlier offset the result is made again from its view.
 
+use std::time::{Duration, Instant};
+
 use super::files::window;
 use crate::error::Result;
 use crate::query::Output;
+
+const PATIENCE: Duration = Duration::from_millis(200);
 
 pub(super) struct Stream {
     start: Box<dyn Fn() -> Output + Send>,
@@ -26,7 +30,10 @@ impl Stream {
             (self.output, self.text_offset) = ((self.start)(), 0);
             self.text.clear();
         }
-        while self.text_offset + (self.text.len() as u64) < offset + size as u64 {
+        let started = Instant::now();
+        // As from a pipe, a reader gets what there is rather than wait long for more.
+        let wanted = || if started.elapsed() < PATIENCE { size as u64 } else { 1 };
+        while self.text_offset + (self.text.len() as u64) < offset + wanted() {
             let passed = self.text.len().min((offset - self.text_offset) as usize);
             self.text.drain(..passed);
             self.text_offset += passed as u64;

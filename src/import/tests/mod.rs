@@ -10,7 +10,7 @@ use crate::disk::SimDisk;
 use crate::engine::{self, Engine};
 use crate::error::{Error, Result};
 use crate::model::{Admin, TableName, TableSchema, Tables};
-use crate::query::{Format, Output, Query};
+use crate::query::{Format, Output, Plan, Query};
 use crate::sort::Allowance;
 
 struct Fixture {
@@ -54,8 +54,10 @@ impl Fixture {
     }
 
     fn read(&self, format: &str) -> String {
-        let format = Format::parse(format.as_bytes()).unwrap().unwrap();
-        let mut output = Output::new(self.engine.view(&self.table).unwrap(), &Query::default(), &format);
+        let format = Format::parse(format.as_bytes()).unwrap();
+        let view = self.engine.view(&self.table).unwrap();
+        let plan = Plan::new(view.schema(), &Query::default(), &format).unwrap();
+        let mut output = Output::new(view, plan.into());
         let mut text = Vec::new();
         while output.next_chunk(&mut text).unwrap() {}
         String::from_utf8(text).unwrap()

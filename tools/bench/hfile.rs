@@ -2,8 +2,8 @@
 //!
 //! ```sh
 //! tools/orders 2000000 > orders.tsv
-//! cargo bench --bench formats -- orders.tsv                  # the table in docs/hfile.md
-//! cargo bench --bench formats -- orders.tsv 8,FAST_DIFF,LZ4  # KiB a block, encoding, codec
+//! cargo bench --bench hfile -- orders.tsv                  # the table in docs/hfile.md
+//! cargo bench --bench hfile -- orders.tsv 8,FAST_DIFF,LZ4  # KiB a block, encoding, codec
 //! ```
 
 use std::hint::black_box;
