@@ -1,4 +1,4 @@
-//! Turns mutations into cells: chooses timestamps, and reads what appends and moves need.
+//! Turns mutations into cells: chooses timestamps, and reads what appends, increments and moves need.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -7,8 +7,8 @@ use super::view::View;
 use crate::error::{Result, fail};
 use crate::model::text::Printable;
 use crate::model::{
-    Address, Cell, Durability, FamilySchema, KeyBuf, Kind, Mutation, RowRange, Scan, SeqId, TableView,
-    Timestamp, Version, When, limits,
+    Address, Amount, Applied, Cell, Durability, FamilySchema, KeyBuf, Kind, Mutation, RowRange, Scan, SeqId,
+    TableView, Timestamp, Version, When, limits,
 };
 use crate::wal::Record;
 
@@ -26,9 +26,9 @@ pub(super) struct Edit<'a> {
     pub outcome: Outcome,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct Outcome {
-    pub last_put: Option<Timestamp>,
+    pub applied: Applied,
     pub needs_log: bool,
     pub needs_sync: bool,
     pub fills_region: bool,
@@ -52,12 +52,12 @@ impl<'a> Edit<'a> {
     pub fn apply(&mut self, mutation: Mutation<'_>) -> Result<()> {
         match mutation {
             Mutation::Put { cell, when, value } => self.put(cell, when, value),
-            Mutation::Append { cell, when, suffix } => {
-                self.view.store_of(cell.row, cell.family)?;
-                let mut value = self.view.get(cell)?.map(|newest| newest.value).unwrap_or_default();
+            Mutation::Append { cell, when, suffix } => self.update(cell, when, |newest| {
+                let mut value = newest.unwrap_or_default();
                 value.extend_from_slice(suffix);
-                self.put(cell, when, &value)
-            }
+                Ok(value)
+            }),
+            Mutation::Increment { cell, amount } => self.increment(cell, amount),
             Mutation::DeleteVersion { cell, timestamp } => {
                 self.settle_expiry(cell.row, cell.family)?;
                 self.write(cell, timestamp, Kind::Delete, b"")
@@ -68,6 +68,10 @@ impl<'a> Edit<'a> {
                 self.write(Address { row, family, qualifier: b"" }, timestamp, Kind::DeleteFamilyVersion, b"")
             }
             Mutation::DeleteFamily { row, family, until } => self.delete_family(row, family, until),
+            Mutation::DeleteRow { row, until } => {
+                let mut families = self.view.state.schema.families.iter();
+                families.try_for_each(|family| self.delete_family(row, family.name.as_bytes(), until))
+            }
             Mutation::MoveCell { from, to } => self.move_cell(from, to),
             Mutation::MoveRow { from, to } => self.move_row(from, to),
         }
@@ -79,8 +83,29 @@ impl<'a> Edit<'a> {
             When::Amend(own) if self.view.get(cell)?.is_some_and(|newest| newest.timestamp == own) => own,
             When::Now | When::Amend(_) => self.view.fresh_timestamp(cell)?,
         };
-        self.outcome.last_put = Some(timestamp);
+        self.outcome.applied.last_put = Some(timestamp);
         self.write(cell, timestamp, Kind::Put, value)
+    }
+
+    /// Puts what `change` makes of the newest value, and reports it.
+    fn update(
+        &mut self,
+        cell: Address<'_>,
+        when: When,
+        change: impl FnOnce(Option<Vec<u8>>) -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        self.view.store_of(cell.row, cell.family)?;
+        let value = change(self.view.get(cell)?.map(|newest| newest.value))?;
+        self.put(cell, when, &value)?;
+        self.outcome.applied.values.push(value);
+        Ok(())
+    }
+
+    fn increment(&mut self, cell: Address<'_>, amount: Amount) -> Result<()> {
+        self.update(cell, When::Now, |newest| {
+            let sum = amount.add_to(newest.as_deref());
+            sum.map_err(|error| error.at(format_args!("{} of row '{}'", cell.column(), Printable(cell.row))))
+        })
     }
 
     fn delete_column(&mut self, cell: Address<'_>, until: Option<Timestamp>) -> Result<()> {
@@ -93,9 +118,10 @@ impl<'a> Edit<'a> {
     }
 
     fn delete_family(&mut self, row: &[u8], family: &[u8], until: Option<Timestamp>) -> Result<()> {
-        self.view.store_of(row, family)?;
+        let (store, _) = self.view.store_of(row, family)?;
         let mut latest = self.view.now;
-        if until.is_none() {
+        // The row is read only if it may have a version that is ahead of the clock.
+        if until.is_none() && store.max_timestamp()? > latest {
             self.view.visit(&Scan { since: latest, ..Scan::new(RowRange::single(row)) }, &mut |cell| {
                 if cell.key.family() == family {
                     latest = latest.max(cell.key.timestamp());

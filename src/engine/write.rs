@@ -7,7 +7,7 @@ use super::Engine;
 use super::edit::Edit;
 use super::view::View;
 use crate::error::Result;
-use crate::model::{LoadPart, Mutation, Reservation, SeqId, TableName, TableView, Tables, Timestamp};
+use crate::model::{Applied, LoadPart, Mutation, Reservation, SeqId, TableName, TableView, Tables};
 use crate::wal::{Log, Record};
 
 /// What one writer at a time may touch.
@@ -28,7 +28,7 @@ impl Tables for Engine {
 
     /// Cells enter the memstores first, above the read point, so that each mutation sees the ones before it.
     /// Once they are logged, the read point passes them all at once.
-    fn mutate(&self, table: &TableName, mutations: &[Mutation<'_>]) -> Result<Option<Timestamp>> {
+    fn mutate(&self, table: &TableName, mutations: &[Mutation<'_>]) -> Result<Applied> {
         let table = self.user_table(table)?;
         self.make_room()?;
         let outcome = {
@@ -58,7 +58,7 @@ impl Tables for Engine {
         if outcome.needs_sync {
             self.sync()?;
         }
-        Ok(outcome.last_put)
+        Ok(outcome.applied)
     }
 
     fn reserve(&self, bytes: usize) -> Result<Reservation> {

@@ -34,6 +34,7 @@ fn caller(request: &Request) -> Caller {
 fn access(flags: OpenFlags, mode: Mode) -> Access {
     let (has, direction) = (|flag| flags.0 & flag != 0, flags.0 & libc::O_ACCMODE);
     Access {
+        read: direction != libc::O_WRONLY,
         write: direction != libc::O_RDONLY,
         append: has(libc::O_APPEND),
         truncate: has(libc::O_TRUNC),

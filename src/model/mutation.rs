@@ -1,6 +1,8 @@
-//! What a write asks for.
+//! What a write asks for, and what it reports.
 
-use super::{Column, Timestamp};
+use super::text::Printable;
+use super::{Column, Number, Timestamp};
+use crate::error::{Result, fail};
 
 /// Names one cell of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +32,49 @@ pub enum When {
     Amend(Timestamp),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What is added to a counter, which also says how the counter is stored.
+#[derive(Clone, Copy, Debug)]
+pub enum Amount {
+    /// As decimal text.
+    Decimal(Number),
+    /// As HBase's 8 bytes.
+    Long(i64),
+}
+
+impl Amount {
+    /// The counter's new value. One that is absent starts from zero.
+    pub fn add_to(self, stored: Option<&[u8]>) -> Result<Vec<u8>> {
+        let shown = Printable(stored.unwrap_or_default());
+        match self {
+            Self::Decimal(amount) => {
+                let Some(old) = stored.map_or(Some(Number::ZERO), Number::parse) else {
+                    fail!(
+                        Invalid,
+                        "the value '{shown}' is no decimal number: put one, or use long for HBase's 8 bytes"
+                    );
+                };
+                let Some(sum) = old.exact_sum(amount) else {
+                    fail!(Invalid, "{old} + {amount} overflows a counter's 28 digits");
+                };
+                Ok(sum.to_string().into_bytes())
+            }
+            Self::Long(amount) => {
+                let Ok(old) = stored.map_or(Ok([0; 8]), <[u8; 8]>::try_from).map(i64::from_be_bytes) else {
+                    fail!(
+                        Invalid,
+                        "the value '{shown}' is not the 8 bytes of a long: count it as decimal text"
+                    );
+                };
+                let Some(sum) = old.checked_add(amount) else {
+                    fail!(Invalid, "{old} + {amount} overflows a long");
+                };
+                Ok(sum.to_be_bytes().into())
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
 pub enum Mutation<'a> {
     Put {
         cell: Address<'a>,
@@ -42,6 +86,11 @@ pub enum Mutation<'a> {
         cell: Address<'a>,
         when: When,
         suffix: &'a [u8],
+    },
+    /// Puts the newest value plus `amount`.
+    Increment {
+        cell: Address<'a>,
+        amount: Amount,
     },
     DeleteVersion {
         cell: Address<'a>,
@@ -63,6 +112,11 @@ pub enum Mutation<'a> {
         family: &'a [u8],
         until: Option<Timestamp>,
     },
+    /// As `DeleteFamily`, for each of the table's families.
+    DeleteRow {
+        row: &'a [u8],
+        until: Option<Timestamp>,
+    },
     /// Moves every version; onto an existing cell, puts the newest value. The source is deleted.
     MoveCell {
         from: Address<'a>,
@@ -73,4 +127,13 @@ pub enum Mutation<'a> {
         from: &'a [u8],
         to: &'a [u8],
     },
+}
+
+/// What the mutations of one write came to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Applied {
+    /// The timestamp of the last put, append or increment.
+    pub last_put: Option<Timestamp>,
+    /// The value that each append and increment stored, in their order.
+    pub values: Vec<Vec<u8>>,
 }

@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{
-    Address, Batch, Cell, Column, Mutation, RowOrder, RowRange, Scan, TableName, TableSchema, Timestamp,
+    Address, Applied, Batch, Cell, Column, Mutation, RowOrder, RowRange, Scan, TableName, TableSchema,
+    Timestamp,
 };
 use crate::error::Result;
 
@@ -14,9 +15,9 @@ pub trait Tables: Send + Sync {
     /// The table as it is now. Later writes do not show through the view.
     fn view(&self, table: &TableName) -> Result<Arc<dyn TableView>>;
 
-    /// Applies the mutations in order, all or none, and returns the timestamp of the last put.
+    /// Applies the mutations in order, all or none, with no other write between them.
     /// On `Ok` they survive the death of this process.
-    fn mutate(&self, table: &TableName, mutations: &[Mutation<'_>]) -> Result<Option<Timestamp>>;
+    fn mutate(&self, table: &TableName, mutations: &[Mutation<'_>]) -> Result<Applied>;
 
     /// Sets room aside for a write of this size, or fails now if that would fail later: for want of room, or
     /// because writes have stopped. For callers whose later errors reach nobody.

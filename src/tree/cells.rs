@@ -167,7 +167,7 @@ impl Tree {
             _ => self.db.mutate(table, &[write]),
         }?;
         self.rows_written(table, [&*cell.row.key]);
-        Ok(stored)
+        Ok(stored.last_put)
     }
 
     fn attr_of(&self, cell: &CellId, version: &Version) -> Attr {

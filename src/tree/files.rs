@@ -27,6 +27,7 @@ const VIM_PROBE: &[u8] = b"4913";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Access {
+    pub read: bool,
     pub write: bool,
     pub append: bool,
     pub truncate: bool,
@@ -123,7 +124,7 @@ impl Tree {
                 Handle::Spool(spool) => spool.read(offset, size, reply)?,
                 Handle::Disk(file) => reply(&read_window(&**file, offset, size)?),
                 Handle::Stream(stream) => reply(stream.lock().read(offset, size)?),
-                Handle::Writing(writing) => reply(window(&writing.lock().content(self)?, offset, size)),
+                Handle::Writing(writing) => writing.lock().read(self, offset, size, reply)?,
                 Handle::Listing(_) => fail!(Invalid, "this is a directory"),
             }
             Ok(())
@@ -262,7 +263,7 @@ impl Tree {
             }
             Node::Page(edition) => {
                 let content = self.pages.open(caller, edition);
-                self.line_file(&edition.page, content).map(Some)
+                self.line_file(&edition.page, content, access).map(Some)
             }
             _ => fail!(Refused, "this file can only be read"),
         }

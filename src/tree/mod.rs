@@ -27,6 +27,7 @@ mod operations;
 mod pages;
 mod put;
 mod regions;
+mod replies;
 mod resolve;
 mod rows;
 mod schema;

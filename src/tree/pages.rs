@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use super::control::Action;
 use super::inodes::Ino;
 use super::node::{Attr, CellId};
+use super::put::Verb;
 use super::spool::{Budget, Spool};
 use super::{Caller, Tree};
 use crate::error::Result;
@@ -33,7 +34,7 @@ pub(super) enum Page {
     Errors,
     Schema(TableName),
     Regions(TableName),
-    Put(TableName),
+    Edits(TableName, Verb),
     Result(TableName, Arc<Query>, Format),
     /// A cell in a query's `rows/`.
     MatchedCell(CellId, Arc<Query>),
@@ -150,7 +151,7 @@ impl Tree {
                     Page::Schema(ref table) => {
                         (Timestamp(self.schema_written.load(Relaxed)), table.check_is_users().is_ok())
                     }
-                    Page::Put(_) | Page::Control(..) => (self.started, true),
+                    Page::Edits(..) | Page::Control(..) => (self.started, true),
                     _ => (modified, false),
                 };
                 let attr = Attr::file(spool.size(), modified, writable && !self.settings.read_only);
@@ -213,7 +214,7 @@ impl Tree {
             Page::Schema(table) => super::schema::text(&*self.db.schema(table)?),
             Page::Regions(table) => self.regions_text(table)?,
             Page::Region(region) => self.region_text(region)?,
-            Page::Put(table) => self.db.schema(table).map(|_| String::new())?,
+            Page::Edits(table, _) => self.db.schema(table).map(|_| String::new())?,
             Page::Failure(table, name) => self.failed_imports.text(table, name)?,
             Page::Control(scope, action) => self.control_text(scope, *action)?,
         };

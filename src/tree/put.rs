@@ -1,48 +1,90 @@
-//! The `put` file: one cell a line, and all the lines of one write as one atomic change.
+//! The files `put`, `delete` and `incr`: one edit a line, and all the lines of one write as one atomic change.
 
 use super::Tree;
 use super::lines::numbered;
 use crate::error::Result;
-use crate::formats::lines::{PutLine, parse_put};
-use crate::model::{Address, Mutation, TableName, When, check_family_name};
+use crate::formats::lines::{Line, parse_delete, parse_incr, parse_put};
+use crate::model::{Applied, TableName, check_family_name};
 
-impl Tree {
-    pub(super) fn put_lines(
-        &self,
-        table: &TableName,
-        adopts_families: bool,
-        text: &[u8],
-        first: u64,
-    ) -> Result<()> {
-        let schema = self.db.schema(table)?;
-        let mut new_families = Vec::new();
-        let mut puts = Vec::new();
-        for (number, line) in numbered(text, first).filter(|(_, line)| !line.is_empty()) {
-            let checked = parse_put(line).and_then(|put| match schema.require(&put.family) {
-                Err(_) if adopts_families => check_family_name(&put.family)
-                    .map(|_| new_families.push(put.family.clone()))
-                    .map(|()| put),
-                known => known.map(|_| put),
-            });
-            puts.push(checked.map_err(|error| error.at(format_args!("line {number}")))?);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verb {
+    Put,
+    Delete,
+    Incr,
+}
+
+/// One open file.
+pub(super) struct Edits {
+    table: TableName,
+    verb: Verb,
+    adopts_families: bool,
+}
+
+impl Edits {
+    pub fn open(tree: &Tree, table: TableName, verb: Verb) -> Result<Self> {
+        tree.check_table_writable(&table)?;
+        // All that one command writes counts as the table's first write.
+        let adopts_families = verb != Verb::Delete && tree.db.schema(&table)?.families.is_empty();
+        Ok(Self { table, verb, adopts_families })
+    }
+
+    pub fn apply(&self, tree: &Tree, text: &[u8], first: u64, results: &mut Vec<u8>) -> Result<()> {
+        let table = &self.table;
+        match self.verb {
+            Verb::Put => {
+                let (puts, _) = self.mutate(tree, text, first, parse_put)?;
+                tree.rows_written(table, rows(&puts));
+            }
+            Verb::Incr => {
+                let (increments, Applied { values, .. }) = self.mutate(tree, text, first, parse_incr)?;
+                tree.rows_written(table, rows(&increments));
+                increments.iter().zip(values).for_each(|(line, value)| line.write_result(results, &value));
+            }
+            Verb::Delete => {
+                let (deletes, _) = self.mutate(tree, text, first, parse_delete)?;
+                tree.moved_away
+                    .forget(|row| row.table == *table && rows(&deletes).any(|key| *key == *row.key));
+                // Unlike `rm`, this leaves no empty directory.
+                tree.empty_rows.remove(table, rows(&deletes));
+                tree.rows_changed(table, rows(&deletes));
+            }
         }
-        self.adopt_families(table, &new_families)?;
-        self.drafts.await_closed(|cell| {
-            cell.row.table == *table && puts.iter().any(|put| address(put) == cell.address())
+        Ok(())
+    }
+
+    fn mutate<'a, L: Line>(
+        &self,
+        tree: &Tree,
+        text: &'a [u8],
+        first: u64,
+        parse: impl Fn(&'a [u8]) -> Result<L>,
+    ) -> Result<(Vec<L>, Applied)> {
+        let schema = tree.db.schema(&self.table)?;
+        let mut new_families = Vec::new();
+        let mut check = |family: &[u8]| match schema.require(family) {
+            Err(_) if self.adopts_families => {
+                check_family_name(family).map(|new| new_families.push(new.to_owned()))
+            }
+            known => known.map(drop),
+        };
+        let mut lines = Vec::new();
+        for (number, line) in numbered(text, first).filter(|(_, line)| !line.is_empty()) {
+            let checked =
+                parse(line).and_then(|line| line.family().map_or(Ok(()), &mut check).map(|()| line));
+            lines.push(checked.map_err(|error| error.at(format_args!("line {number}")))?);
+        }
+        tree.adopt_families(&self.table, &new_families)?;
+        tree.drafts.await_closed(|cell| {
+            cell.row.table == self.table && rows(&lines).any(|key| *key == *cell.row.key)
         });
 
         // On a full disk, what room is left belongs to the cells that have been promised it.
-        self.db.reserve(0)?;
-        self.db.mutate(table, &puts.iter().map(mutation).collect::<Vec<_>>())?;
-        self.rows_written(table, puts.chunk_by(|a, b| a.row == b.row).map(|same_row| &*same_row[0].row));
-        Ok(())
+        tree.db.reserve(0)?;
+        let applied = tree.db.mutate(&self.table, &lines.iter().map(L::mutation).collect::<Vec<_>>())?;
+        Ok((lines, applied))
     }
 }
 
-fn address<'a>(put: &'a PutLine<'_>) -> Address<'a> {
-    Address { row: &put.row, family: &put.family, qualifier: &put.qualifier }
-}
-
-fn mutation<'a>(put: &'a PutLine<'_>) -> Mutation<'a> {
-    Mutation::Put { cell: address(put), when: put.timestamp.map_or(When::Now, When::At), value: &put.value }
+fn rows(lines: &[impl Line]) -> impl Iterator<Item = &[u8]> + Clone {
+    lines.chunk_by(|a, b| a.row() == b.row()).map(|same_row| same_row[0].row())
 }

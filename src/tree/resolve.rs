@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::inodes::Ino;
 use super::node::{Attr, Delivery, Node};
 use super::pages::Page;
+use super::put::Verb;
 use super::{Caller, Tree};
 use crate::error::{Error, Result};
 use crate::layout::paths;
@@ -133,7 +134,9 @@ impl Tree {
                     children.extend([
                         ("regions", page(Page::Regions(table.clone()))),
                         ("import", node(Node::Imports(table.clone(), Arc::default()))),
-                        ("put", page(Page::Put(table.clone()))),
+                        ("put", page(Page::Edits(table.clone(), Verb::Put))),
+                        ("delete", page(Page::Edits(table.clone(), Verb::Delete))),
+                        ("incr", page(Page::Edits(table.clone(), Verb::Incr))),
                         ("control", node(Node::Controls(Arc::new(Scope::table(table))))),
                     ]);
                 }

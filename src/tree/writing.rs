@@ -6,6 +6,8 @@
 
 use std::borrow::Cow;
 
+use super::files::window;
+use super::replies::Replies;
 use super::{Caller, Tree};
 use crate::error::{Error, Result, fail};
 
@@ -31,6 +33,11 @@ pub(super) trait Sink: Send {
         Ok(Cow::default())
     }
 
+    /// Read in place of the content, by a file that answers what is written to it.
+    fn replies(&mut self) -> Option<&mut Replies> {
+        None
+    }
+
     /// Whether anything would be lost if the handle were abandoned now.
     fn is_pending(&self) -> bool;
 
@@ -49,6 +56,8 @@ pub(super) trait Sink: Send {
 pub(super) struct Writing {
     /// After one failure nothing more is stored, so a retry cannot leave a gap or apply a line twice.
     sink: Result<Box<dyn Sink>>,
+    /// What the sink had answered when it failed.
+    last_replies: Replies,
 
     /// The processes that have written since they last closed.
     writers: Vec<Option<u64>>,
@@ -58,7 +67,13 @@ pub(super) struct Writing {
 
 impl Writing {
     pub fn new(sink: Box<dyn Sink>) -> Self {
-        Self { sink: Ok(sink), writers: Vec::new(), ever_written: false, released: false }
+        Self {
+            sink: Ok(sink),
+            last_replies: Replies::default(),
+            writers: Vec::new(),
+            ever_written: false,
+            released: false,
+        }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -82,8 +97,24 @@ impl Writing {
         self.attempt(tree, |sink| sink.truncate(tree, size))
     }
 
-    pub fn content(&mut self, tree: &Tree) -> Result<Cow<'_, [u8]>> {
-        self.sink.as_mut().map_err(|failure| failure.clone())?.content(tree)
+    pub fn read(
+        &mut self,
+        tree: &Tree,
+        offset: u64,
+        size: usize,
+        reply: &mut dyn FnMut(&[u8]),
+    ) -> Result<()> {
+        match &mut self.sink {
+            Ok(sink) => match sink.replies() {
+                Some(replies) => reply(replies.read(offset, size)),
+                None => reply(window(&sink.content(tree)?, offset, size)),
+            },
+            Err(failure) => match self.last_replies.read(offset, size) {
+                [] => return Err(failure.clone()),
+                text => reply(text),
+            },
+        }
+        Ok(())
     }
 
     pub fn close(&mut self, tree: &Tree, caller: Caller) -> Result<()> {
@@ -119,6 +150,7 @@ impl Writing {
         let sink = self.sink.as_mut().map_err(|failure| failure.clone())?;
         let Err(failure) = call(&mut **sink) else { return Ok(()) };
         sink.end(tree, Some(&failure));
+        self.last_replies = sink.replies().map(std::mem::take).unwrap_or_default();
         self.sink = Err(failure.clone());
         Err(failure)
     }

@@ -95,7 +95,7 @@ impl Fixture {
     }
 
     fn mutate(&self, mutation: Mutation<'_>) -> Result<Option<Timestamp>> {
-        self.engine.mutate(&self.table, &[mutation])
+        self.engine.mutate(&self.table, &[mutation]).map(|applied| applied.last_put)
     }
 
     fn put(&self, row: &str, column: &str, value: &str) {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Fixture, cell, configure};
 use crate::error::Error;
-use crate::model::{Admin, Compaction, Inspect, Mutation, Scope, Tables, Timestamp, When};
+use crate::model::{Admin, Amount, Compaction, Inspect, Mutation, Scope, Tables, Timestamp, When};
 
 /// `P5` puts at 5 and `P` at the clock; `D`, `C`, `V` and `F` are the markers Delete, DeleteColumn,
 /// DeleteFamilyVersion and DeleteFamily; `@9` sets the clock; `NAME=VALUE` alters the family.
@@ -189,4 +189,13 @@ fn writers_wait_for_flushes_and_keep_the_log_and_the_files_bounded() {
     assert!(metric("wal_bytes") <= 33 << 10 && metric("flushes") > 20 && metric("write_stalls") > 20);
     assert!(store.engine.regions(&Scope::table(&store.table)).unwrap()[0].stores[0].files.len() <= 16);
     assert_eq!(store.reopen().all().unwrap().len(), 6001);
+}
+
+#[test]
+fn appends_and_increments_report_their_new_values_in_order() {
+    let store = Fixture::new("f");
+    let append = |suffix| Mutation::Append { cell: cell("r", "f:text"), when: When::Now, suffix };
+    let add = |amount| Mutation::Increment { cell: cell("r", "f:count"), amount: Amount::Long(amount) };
+    let applied = store.engine.mutate(&store.table, &[append(b"a"), add(5), append(b"b"), add(-7)]).unwrap();
+    assert_eq!(applied.values, [&b"a"[..], &5_i64.to_be_bytes(), b"ab", &(-2_i64).to_be_bytes()]);
 }

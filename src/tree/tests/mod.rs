@@ -88,8 +88,8 @@ impl Kernel {
     }
 
     fn write(&mut self, path: &str, text: &str, append: bool) -> Result<()> {
-        let (ino, Opened { handle, .. }) =
-            self.open(path, Access { write: true, append, truncate: !append, temporary: false })?;
+        let (ino, Opened { handle, .. }) = self
+            .open(path, Access { read: false, write: true, append, truncate: !append, temporary: false })?;
         let write = || {
             self.tree.flush(CALLER, ino, handle)?;
             for (number, piece) in text.as_bytes().chunks(7).enumerate() {
