@@ -83,6 +83,15 @@ fn adjacent_regions_merge() {
 }
 
 #[test]
+fn a_list_of_regions_that_comes_in_several_writes_makes_one_region() {
+    run(r#"
+        load 100; seq -f k%07g 10 10 60 > $T/control/split; cut -f 1 $T/regions > names
+        { sed -n 1,2p names; sed -n 3,5p names; sed -n 6p names; } > $T/control/merge
+        starts_are k0000060; is $(rows_in $T) 101
+    "#);
+}
+
+#[test]
 fn the_catalog_follows_every_operation() {
     run(r#"
         meta_is_true() {
@@ -124,6 +133,28 @@ fn a_thousand_regions_work_under_256_descriptors() {
         echo s > $T/control/snapshot; is $(rows_in $M/snapshots/s) 20001
         echo > $T/control/major_compact; holds $T/rows/k0019990/cf:w 'x\c'
         holds $M/errors
+    "#);
+}
+
+#[test]
+fn imports_clones_and_snapshots_run_beside_splits_and_merges() {
+    run(r#"
+        load 2000; mkdir $D/clone
+        import() { for n in $(seq 20); do seq -f "k%07g,$n" 0 100 1999 | sed "1i id,c$n" > $T/import/a.csv; done; }
+        clone() {
+            for n in $(seq 10); do
+                echo s > $T/control/snapshot; echo s > $D/clone/control/restore; rmdir $M/snapshots/*
+                echo > $M/control/major_compact; is $(rows_in $D/clone) 2001
+            done
+        }
+        churn() { for n in $(seq 20); do mkdir $D/brief; echo brief > $D/brief/schema; rmdir $D/brief; done; }
+        import & pids=$!; clone & pids+=" $!"; churn & pids+=" $!"
+        for _ in 1 2 3 4 5; do
+            echo > $T/control/split; echo > $T/control/split; flush; cut -f 1 $T/regions > $T/control/merge
+        done
+        for pid in $pids; do wait $pid; done
+        holds $M/errors
+        always 'is $(grep -c cf:c $T/stream/cells.tsv) 400; is $(rows_in $D/clone) 2001'
     "#);
 }
 

@@ -71,3 +71,28 @@ fn a_full_scan_leaves_the_cache_to_the_gets() {
         is $(status block_cache_misses) $misses
     "#);
 }
+
+#[test]
+fn in_memory_and_blockcache_decide_what_a_scan_leaves_in_the_cache() {
+    run(r#"
+        load 50000
+        cached_under() {
+            echo cf $@ > $T/schema; remount; cat $T/stream/rows.tsv > /dev/null
+            cached=$(status block_cache_bytes)
+        }
+        cached_under IN_MEMORY=false; usual=$cached
+        cached_under IN_MEMORY=true; below $((usual * 2)) $cached
+        cached_under BLOCKCACHE=false; below $cached $usual
+    "#);
+}
+
+#[test]
+fn a_region_is_flushed_past_memstore_flushsize_and_the_tree_shows_it() {
+    run(r#"
+        echo MEMSTORE_FLUSHSIZE=1M > $T/schema; is "$(store_files)" ''
+        lists $M/WALs $(ls $DB/WALs); mentions <(cat $M/WALs/*) r1
+        head -c 1100000 /dev/zero > $C
+        eventually grep -qx 'cellfs_flushes_total 1' $M/metrics
+        is $(store_files | wc -l) 1
+    "#);
+}

@@ -59,21 +59,21 @@ impl Admin for Engine {
 
     fn flush(&self, scope: &Scope) -> Result<usize> {
         self.check_writable()?;
-        let flush = |table: &Arc<Table>| {
+        let flush = |table: &Table| {
             self.flush_stores(table, |region, store| {
                 scope.has_region(&region.name) && scope.has_family(&store.family)
             })
         };
-        self.tables_in(scope)?.iter().map(flush).sum()
+        self.sum_over_tables(scope, flush)
     }
 
     fn compact(&self, scope: &Scope, kind: Compaction) -> Result<usize> {
         self.check_writable()?;
-        let compact = |table: &Arc<Table>| {
+        let compact = |table: &Table| {
             let replaced = self.compact_on_request(table, scope, kind)?;
             self.remove_unneeded_parents(table).map(|()| replaced)
         };
-        let replaced = self.tables_in(scope)?.iter().map(compact).collect::<Vec<_>>().into_iter().sum();
+        let replaced = self.sum_over_tables(scope, compact);
         // Whoever compacts by hand mostly wants the room back now.
         self.clean_archive().unwrap_or_else(|error| (self.options.report)(&error));
         replaced
@@ -108,6 +108,13 @@ impl Admin for Engine {
 }
 
 impl Engine {
+    fn sum_over_tables(&self, scope: &Scope, work: impl Fn(&Table) -> Result<usize>) -> Result<usize> {
+        match scope.table {
+            Some(_) => self.tables_in(scope)?.iter().map(|table| work(table)).sum(),
+            None => self.in_each_table(work).map(|counts: Vec<_>| counts.into_iter().sum()),
+        }
+    }
+
     pub(super) fn tables_in(&self, scope: &Scope) -> Result<Vec<Arc<Table>>> {
         let Some(name) = &scope.table else { return Ok(self.open_tables()) };
         let table = self.table(name)?;

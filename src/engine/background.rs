@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
 
 use super::Engine;
-
+use super::table::Table;
 use crate::error::{Error, Result};
 use crate::model::Tables;
 
@@ -17,6 +17,9 @@ use crate::model::Tables;
 const SYNC_INTERVAL: Duration = Duration::from_millis(250);
 /// Work that failed is tried again after this long, and work that time alone makes due is noticed.
 const RETRY_INTERVAL: Duration = Duration::from_secs(5);
+
+/// A round of cleaning walks the whole archive, so it goes by the clock, however many commits there are.
+const CLEAN_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Wakes one thread. Calls that come while it works make one more round.
 struct Bell(Sender<()>, Receiver<()>);
@@ -39,6 +42,7 @@ pub(super) struct Workers {
     syncer: Bell,
     flusher: Bell,
     compactor: Bell,
+    cleaner: Bell,
     threads: Mutex<Vec<JoinHandle<()>>>,
 }
 
@@ -54,7 +58,7 @@ impl Workers {
 
 impl Engine {
     pub(super) fn start_workers(self: &Arc<Self>) {
-        let Workers { syncer, flusher, compactor, threads } = &self.workers;
+        let Workers { syncer, flusher, compactor, cleaner, threads } = &self.workers;
         let start = |name: &str, bell: &Bell, interval, work: fn(&Engine) -> Result<()>| {
             let (engine, bell) = (Arc::downgrade(self), bell.1.clone());
             let thread = thread::Builder::new()
@@ -64,28 +68,36 @@ impl Engine {
         };
         start("sync", syncer, SYNC_INTERVAL, Engine::sync);
         start("flush", flusher, RETRY_INTERVAL, |engine| engine.flush_due().map(drop));
-        start("compact", compactor, RETRY_INTERVAL, Engine::upkeep);
+        start("compact", compactor, RETRY_INTERVAL, Engine::split_and_compact);
+        start("clean", cleaner, CLEAN_INTERVAL, Engine::clean);
         compactor.ring();
     }
 
     pub(super) fn stop_workers(&self) {
         self.closing.store(true, Relaxed);
-        let Workers { syncer, flusher, compactor, threads } = &self.workers;
-        [syncer, flusher, compactor].into_iter().for_each(Bell::ring);
+        let Workers { syncer, flusher, compactor, cleaner, threads } = &self.workers;
+        [syncer, flusher, compactor, cleaner].into_iter().for_each(Bell::ring);
         // A worker's panic has been printed already.
         threads.lock().drain(..).for_each(|thread| _ = thread.join());
     }
 
-    /// One round of the work that keeps the store in shape. Each table has its turn, whatever fails.
-    pub(super) fn upkeep(&self) -> Result<()> {
-        let mut results = Vec::new();
-        for table in self.open_tables() {
-            let steps =
-                [self.split_due(&table), self.compact_due(&table), self.remove_unneeded_parents(&table)];
-            // The table may have been dropped meanwhile.
-            results.extend(steps.into_iter().filter(|_| table.state().is_ok()));
-        }
-        results.into_iter().chain([self.clean_archive()]).collect()
+    pub(super) fn split_and_compact(&self) -> Result<()> {
+        self.in_each_table(|table| self.split_due(table).and(self.compact_due(table)))
+    }
+
+    /// Has its own thread, so that a long round of compactions frees room as it goes.
+    pub(super) fn clean(&self) -> Result<()> {
+        let parents: Result<()> = self.in_each_table(|table| self.remove_unneeded_parents(table));
+        parents.and(self.clean_archive())
+    }
+
+    /// Each table has its turn, whatever fails. One that is dropped meanwhile counts for nothing.
+    pub(super) fn in_each_table<T, S: FromIterator<T>>(
+        &self,
+        work: impl Fn(&Table) -> Result<T>,
+    ) -> Result<S> {
+        let turn = |table: Arc<Table>| Some(work(&table)).filter(|_| table.state().is_ok());
+        self.open_tables().into_iter().filter_map(turn).collect::<Vec<_>>().into_iter().collect()
     }
 }
 

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Engine;
 use super::files::StoreFile;
@@ -17,7 +18,6 @@ use crate::hfile::{Origin, Writer, WriterOptions};
 use crate::layout::meta::{CatalogEdits, meta_table};
 use crate::layout::{Commit, FileId, FileKind, Half, Staged, descriptor, paths};
 use crate::model::{Cell, RegionInfo, SeqId, TableName, TableSchema};
-use std::sync::atomic::Ordering::Relaxed;
 
 pub(super) struct Change {
     disk: Arc<dyn Disk>,
@@ -194,10 +194,11 @@ impl Engine {
         let _committing = self.committing.lock();
         self.check_writable()?;
         self.stage_catalog_edits(&mut change)?;
+        let discards = change.commit.discards();
         self.heed(change.commit.run())?;
         // Readers can go on with the old state, whose files are in the archive, but writers must not.
         let published = change.tables.into_iter().try_for_each(|(name, edit)| self.publish_edit(name, edit));
-        self.archive_is_stale.store(true, Relaxed);
+        self.archive_is_stale.fetch_or(discards, Relaxed);
         self.workers.wake_compactor();
         self.heed(published.map_err(Error::fatal))
     }
@@ -216,18 +217,21 @@ impl Engine {
         let table = self.table(&name).ok();
         let mut state = match &table {
             Some(table) => TableState::clone(&*table.state()?),
-            None => TableState {
-                name: name.clone(),
-                schema: Arc::default(),
-                regions: Vec::new(),
-                retired: Vec::new(),
-            },
+            None => TableState::new(name.clone(), Arc::default(), Vec::new(), Vec::new()),
         };
-        for region in state.regions.extract_if(.., |region| edit.regions_removed.contains(&region.name)) {
-            region.stores.iter().flat_map(|store| store.memstores()).for_each(|memstore| memstore.release());
+        // Most commits touch one region of many, and must not pay for the others.
+        if !edit.regions_removed.is_empty() {
+            for region in state.regions.extract_if(.., |region| edit.regions_removed.contains(&region.name)) {
+                region
+                    .stores
+                    .iter()
+                    .flat_map(|store| store.memstores())
+                    .for_each(|memstore| memstore.release());
+            }
+            state.retired.retain(|parent| !edit.regions_removed.contains(&parent.encoded_name()));
+            state.retired.append(&mut edit.regions_retired);
+            state.sort_regions();
         }
-        state.retired.retain(|parent| !edit.regions_removed.contains(&parent.encoded_name()));
-        state.retired.append(&mut edit.regions_retired);
         if let Some(schema) = edit.schema {
             state
                 .regions
@@ -235,17 +239,21 @@ impl Engine {
                 .for_each(|region| Arc::make_mut(region).follow(&schema, &self.memstore_bytes));
             state.schema = Arc::new(schema);
         }
-        for region in &mut state.regions {
-            if let Some(edit) = edit.regions.remove(&region.name) {
-                self.edit_region(Arc::make_mut(region), edit)?;
+        for (name, edit) in edit.regions {
+            // A region that is being added reads its files from its directory.
+            if let Ok(position) = state.position_of_name(&name) {
+                self.edit_region(Arc::make_mut(&mut state.regions[position]), edit)?;
             }
         }
-        for info in edit.regions_added {
-            let region = Region::open(&*self.disk, &self.files, info, &state.schema, &self.memstore_bytes)?;
-            region.files().try_for_each(|file| file.reader().map(drop))?;
-            state.regions.push(Arc::new(region));
+        if !edit.regions_added.is_empty() {
+            for info in edit.regions_added {
+                let region =
+                    Region::open(&*self.disk, &self.files, info, &state.schema, &self.memstore_bytes)?;
+                region.files().try_for_each(|file| file.reader().map(drop))?;
+                state.regions.push(Arc::new(region));
+            }
+            state.sort_regions();
         }
-        state.regions.sort_by(|a, b| a.info.rows.start.cmp(&b.info.rows.start));
 
         match table {
             Some(table) if edit.removed => {

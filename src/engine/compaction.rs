@@ -7,10 +7,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Engine;
 use super::change::{Change, NewFile};
 use super::files::StoreFile;
-use super::region::Region;
+use super::region::{Identity, Region};
 use super::selection::{self, CROWDED_FILES, Candidate, MIN_FILES};
 use super::store::{Store, StoreSource};
-use super::table::Table;
+use super::table::{PATIENCE, Table};
 use crate::error::{Result, fail};
 use crate::hfile::{Caching, Origin, WriterOptions};
 use crate::layout::{FileId, FileKind};
@@ -32,29 +32,29 @@ impl Engine {
 
     /// Runs the compactions that a table needs.
     pub(super) fn compact_due(&self, table: &Table) -> Result<()> {
-        let _shape = table.shape.read();
         let (schema, now) = (table.state()?.schema.clone(), self.now());
         let due = |region: &Region, store: &Store| {
             let family = &schema.families[schema.position(store.family.as_bytes())?];
             let is_settling =
                 store.has_references() && region.info.id.abs_diff(now.0 as u64) < REFERENCE_LIFE_MS;
-            if region.has_just_failed() || is_settling {
+            if !region.compaction_rest.is_over() || is_settling {
                 return None;
             }
             let files: Vec<_> = store.files.iter().map(|file| candidate(file)).collect::<Option<_>>()?;
             selection::due(&files, family, now, region.info.id)
         };
-        self.compact_stores(table, due).map(drop)
+        self.compact_unasked(table, due)
     }
 
     /// Back-pressure: whoever would add a file to a crowded store first merges some. A failure is only
     /// reported, since too many files are better than refused writes.
     pub(super) fn compact_if_crowded(&self, table: &Table, chosen: impl Fn(&Region) -> bool) {
-        let Some(_shape) = table.shape.try_read() else { return };
         let choose = |region: &Region, store: &Store| {
             by_ratio(store, MIN_FILES).filter(|_| store.files.len() >= CROWDED_FILES && chosen(region))
         };
-        if let Err(error) = self.compact_stores(table, choose) {
+        if let Err(error) = self.compact_unasked(table, choose)
+            && table.state().is_ok()
+        {
             (self.options.report)(&error);
         }
     }
@@ -66,28 +66,48 @@ impl Engine {
         table: &Table,
         choose: impl Fn(&Region, &Store) -> Option<Range<usize>>,
     ) -> Result<usize> {
-        // Only names are kept, since a state would keep every replaced file from being deleted.
-        let mut wanted = Vec::new();
-        for (position, region) in table.state()?.regions.iter().enumerate() {
-            let stores = region
-                .stores
-                .iter()
-                .filter(|store| !store.files.is_empty() && choose(region, store).is_some());
-            wanted.extend(stores.map(|store| (position, store.family.clone())));
-        }
-        let compact = |(position, family): (usize, String)| {
-            let identity = table.state()?.regions[position].identity();
-            let _compacting = identity.compacting.lock();
-            // Another compaction may have ended meanwhile, so the choice is made again.
-            let (mut region, schema) =
-                table.state().map(|state| (Region::clone(&state.regions[position]), state.schema.clone()))?;
-            let Some(run) = choose(&region, region.store(&family)) else { return Ok(0) };
-            region.forget_memstores(&self.memstore_bytes);
-            self.rewrite_files(&region, &schema, &family, &region.store(&family).files[run.clone()])
-                .map(|()| run.len())
-                .inspect_err(|_| identity.note_failure())
+        let compact = |(region, family): (Arc<Identity>, String)| {
+            let _compacting = region.compacting.lock();
+            self.compact_store(table, &region, &family, &choose)
         };
-        wanted.into_iter().map(compact).collect::<Vec<_>>().into_iter().sum()
+        chosen_stores(table, &choose)?.into_iter().map(compact).collect::<Vec<_>>().into_iter().sum()
+    }
+
+    /// As [`compact_stores`](Self::compact_stores), but gives way: to a change of shape after each store, and to a long
+    /// compaction of the same region. Every table's upkeep or flushes would otherwise wait for those.
+    fn compact_unasked(
+        &self,
+        table: &Table,
+        choose: impl Fn(&Region, &Store) -> Option<Range<usize>>,
+    ) -> Result<()> {
+        let mut outcome = Ok(());
+        for (region, family) in chosen_stores(table, &choose)? {
+            let Some(_shape) = table.shape.try_read().filter(|_| !self.closing.load(Relaxed)) else { break };
+            if let Some(_compacting) = region.compacting.try_lock_for(PATIENCE) {
+                outcome = outcome.and(self.compact_store(table, &region, &family, &choose).map(drop));
+            }
+        }
+        outcome
+    }
+
+    /// The caller holds the table's `shape` and the region's `compacting`. Other work may have ended before it got
+    /// them, so the choice is made again.
+    fn compact_store(
+        &self,
+        table: &Table,
+        identity: &Identity,
+        family: &str,
+        choose: impl Fn(&Region, &Store) -> Option<Range<usize>>,
+    ) -> Result<usize> {
+        let state = table.state()?;
+        let Ok(position) = state.position_of_name(&identity.name) else { return Ok(0) };
+        let (mut region, schema) = (Region::clone(&state.regions[position]), state.schema.clone());
+        drop(state);
+        let Some(run) = choose(&region, region.store(family)) else { return Ok(0) };
+        region.forget_memstores(&self.memstore_bytes);
+        self.rewrite_files(&region, &schema, family, &region.store(family).files[run.clone()])
+            .map(|()| run.len())
+            .inspect_err(|_| identity.compaction_rest.begin())
     }
 
     /// Replaces adjacent files of a store with one. That one is written even if no cell is left, since the
@@ -149,6 +169,20 @@ impl Engine {
         })?;
         Ok(is_whole)
     }
+}
+
+/// Only regions and families are named, since a state would keep every replaced file from being deleted.
+fn chosen_stores(
+    table: &Table,
+    choose: impl Fn(&Region, &Store) -> Option<Range<usize>>,
+) -> Result<Vec<(Arc<Identity>, String)>> {
+    let mut chosen = Vec::new();
+    for region in &table.state()?.regions {
+        let stores =
+            region.stores.iter().filter(|store| !store.files.is_empty() && choose(region, store).is_some());
+        chosen.extend(stores.map(|store| (region.identity(), store.family.clone())));
+    }
+    Ok(chosen)
 }
 
 fn by_ratio(store: &Store, min_files: usize) -> Option<Range<usize>> {

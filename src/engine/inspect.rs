@@ -8,6 +8,7 @@ use super::Engine;
 use super::files::StoreFile;
 use super::region::Region;
 use super::store::{Store, StoreSource};
+use super::table::TableState;
 use super::view::View;
 use crate::error::{Result, fail};
 use crate::hfile::Caching;
@@ -40,7 +41,7 @@ impl Inspect for Engine {
         };
         let mut regions = Vec::new();
         for state in self.tables_in(scope)?.iter().filter_map(|table| table.state().ok()) {
-            regions.extend(in_scope(&state.regions, scope).map(|region| {
+            regions.extend(in_scope(&state, scope).map(|region| {
                 RegionStatus {
                     info: region.info.clone(),
                     encoded_name: region.name.clone(),
@@ -62,7 +63,7 @@ impl Inspect for Engine {
         let mut sources = Vec::new();
         for table in self.tables_in(scope)? {
             let View { state, read_point, .. } = self.view_of(&table)?;
-            let stores = in_scope(&state.regions, scope).flat_map(|region| &region.stores);
+            let stores = in_scope(&state, scope).flat_map(|region| &region.stores);
             let memstores = stores.filter(|store| scope.has_family(&store.family)).flat_map(Store::memstores);
             sources.extend(memstores.map(|memstore| StoreSource::Memory(memstore.cursor(read_point))));
         }
@@ -127,18 +128,17 @@ impl Inspect for Engine {
 }
 
 /// A stand-in for a damaged region has no directory to show.
-fn in_scope<'a>(regions: &'a [Arc<Region>], scope: &Scope) -> impl Iterator<Item = &'a Region> {
-    regions
-        .iter()
-        .map(|region| &**region)
-        .filter(|region| region.damage.is_none() && scope.has_region(&region.name))
+fn in_scope<'a>(state: &'a TableState, scope: &Scope) -> impl Iterator<Item = &'a Region> {
+    let named = |name: &String| state.position_of_name(name).map_or(0..0, |position| position..position + 1);
+    let positions = scope.region.as_ref().map_or(0..state.regions.len(), named);
+    state.regions[positions].iter().map(|region| &**region).filter(|region| region.damage.is_none())
 }
 
 impl Engine {
     /// A file, and the rows of its region.
     fn store_file(&self, scope: &Scope, name: &str) -> Result<(Arc<StoreFile>, RowRange)> {
         for table in self.tables_in(scope)? {
-            for region in in_scope(&table.state()?.regions, scope) {
+            for region in in_scope(&*table.state()?, scope) {
                 let stores = region.stores.iter().filter(|store| scope.has_family(&store.family));
                 if let Some(file) = stores.flat_map(|store| &store.files).find(|file| file.id.name == name) {
                     return Ok((file.clone(), region.info.rows.clone()));

@@ -170,6 +170,6 @@ impl Engine {
         if let Some(start) = next_start {
             add_stand_in(&mut regions, RowRange { start, stop: Vec::new() });
         }
-        Ok(TableState { name: name.clone(), schema, regions, retired })
+        Ok(TableState::new(name.clone(), schema, regions, retired))
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -13,7 +14,6 @@ use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::layout::{FileId, paths};
 use crate::model::{RegionInfo, SeqId, TableSchema};
-use std::time::{Duration, Instant};
 
 /// How long background work leaves a region alone after it has failed there.
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(60);
@@ -35,18 +35,25 @@ pub(super) struct Identity {
     /// Set if this only stands in for rows whose region is missing or unreadable.
     pub damage: Option<Error>,
     pub compacting: Mutex<()>,
-    failed_at: Mutex<Option<Instant>>,
+    pub compaction_rest: Rest,
+    pub split_rest: Rest,
+    /// The size of its largest store when no row was found to split it at.
+    pub unsplittable_bytes: AtomicU64,
     pub reads: AtomicU64,
     pub writes: AtomicU64,
 }
 
-impl Identity {
-    pub fn note_failure(&self) {
-        *self.failed_at.lock() = Some(Instant::now());
+/// Keeps one kind of background work away from where it has just failed.
+#[derive(Default)]
+pub(super) struct Rest(Mutex<Option<Instant>>);
+
+impl Rest {
+    pub fn begin(&self) {
+        *self.0.lock() = Some(Instant::now());
     }
 
-    pub fn has_just_failed(&self) -> bool {
-        self.failed_at.lock().is_some_and(|failed_at| failed_at.elapsed() < REST_AFTER_FAILURE)
+    pub fn is_over(&self) -> bool {
+        self.0.lock().is_none_or(|began| began.elapsed() >= REST_AFTER_FAILURE)
     }
 }
 
@@ -61,11 +68,19 @@ impl Deref for Region {
 impl Region {
     /// Has no stores until it is [given families](Self::follow).
     pub fn new(info: RegionInfo, floor: SeqId, damage: Option<Error>) -> Self {
-        let (name, (compacting, failed_at, reads, writes)) = (info.encoded_name(), Default::default());
-        Self {
-            identity: Arc::new(Identity { info, name, floor, damage, compacting, failed_at, reads, writes }),
-            stores: Vec::new(),
-        }
+        let identity = Identity {
+            name: info.encoded_name(),
+            info,
+            floor,
+            damage,
+            compacting: Mutex::default(),
+            compaction_rest: Rest::default(),
+            split_rest: Rest::default(),
+            unsplittable_bytes: AtomicU64::default(),
+            reads: AtomicU64::default(),
+            writes: AtomicU64::default(),
+        };
+        Self { identity: Arc::new(identity), stores: Vec::new() }
     }
 
     pub fn open(

@@ -34,9 +34,13 @@ impl Engine {
 
     /// The new regions hold links to the snapshot's files, until compactions rewrite them.
     pub(super) fn restore_snapshot(&self, table: &Table, name: &str) -> Result<Option<String>> {
-        let source = self.snapshot_named(name)?;
-        // While this is held the files stay, even if the snapshot is deleted.
-        let view = self.view_of_snapshot(&source);
+        // Once the view has the files open they stay, even if the snapshot is deleted.
+        let (source, view) = {
+            let _archiving = self.archiving.lock();
+            let source = self.snapshot_named(name)?;
+            let view = self.view_of_snapshot(&source);
+            (source, view)
+        };
         for file in view.state.files() {
             file.reader()?;
             self.note_seq(file.seq());

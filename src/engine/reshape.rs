@@ -43,6 +43,8 @@ impl Engine {
         if plans.is_empty() {
             return Ok(());
         }
+        // A merged region must lose its own parents before it retires, or its row in meta would go on naming them.
+        self.remove_unneeded_parents_now(table)?;
         let state = table.state()?;
         let parents = plans.iter().flat_map(|plan| &state.regions[plan.parents.clone()]);
         let names: foldhash::HashSet<_> =
@@ -82,9 +84,11 @@ impl Engine {
     /// Copies the parents' files, or those flushed since `copied`, into a file for each store of the daughters.
     fn copy(&self, state: &TableState, copied: Option<&TableState>, plan: &Plan) -> Result<Vec<Copied>> {
         let mut copies = Vec::new();
+        // The later copy must sort after the earlier, though one parent's late flush may be older than another's early one.
+        let least_seq = if copied.is_some() { self.take_seq() } else { SeqId(0) };
         for (position, family) in state.schema.families.iter().enumerate() {
             for (daughter, daughter_rows) in plan.daughters.iter().enumerate() {
-                let (mut output, mut max_seq) = (None, SeqId(0));
+                let (mut output, mut max_seq) = (None, least_seq);
                 for parent in plan.parents.clone() {
                     let store = &state.regions[parent].stores[position];
                     let done = copied.map_or(0, |copied| copied.regions[parent].stores[position].files.len());
@@ -112,11 +116,17 @@ impl Engine {
     }
 
     /// Removes the retired regions that no reference needs any more, and sends their files to the archive.
+    /// While the table changes shape, that is left for later.
     pub(super) fn remove_unneeded_parents(&self, table: &Table) -> Result<()> {
+        table.shape.try_read().map_or(Ok(()), |_shape| self.remove_unneeded_parents_now(table))
+    }
+
+    /// The caller holds the table's `shape`.
+    fn remove_unneeded_parents_now(&self, table: &Table) -> Result<()> {
         if table.state()?.retired.is_empty() {
             return Ok(());
         }
-        let (_shape, _archiving) = (table.shape.read(), self.archiving.lock());
+        let _archiving = self.archiving.lock();
         let (state, mut change) = (table.state()?, Change::new(&self.disk));
         let is_needed = |parent: &RegionInfo| {
             let from_its_start = &state.regions[state.position(&parent.rows.start)..];

@@ -61,12 +61,8 @@ impl Engine {
         };
         let state = snapshot.state.get().cloned().unwrap_or_else(|| {
             let (name, schema) = (info.table.clone(), snapshot.schema.clone());
-            let state = Arc::new(TableState {
-                name,
-                schema,
-                regions: regions.iter().map(open).collect(),
-                retired: Vec::new(),
-            });
+            let state =
+                Arc::new(TableState::new(name, schema, regions.iter().map(open).collect(), Vec::new()));
             // A file that could not be opened gets another try at the next read.
             if state.files().all(|file| file.reader.is_ok()) {
                 snapshot.state.get_or_init(|| state.clone());

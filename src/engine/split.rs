@@ -1,13 +1,12 @@
 //! Deciding where regions are split, and which are merged.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use super::Engine;
 use super::region::Region;
 use super::reshape::Plan;
 use super::store::Store;
-use super::table::Table;
+use super::table::{PATIENCE, Table};
 use super::view::View;
 use crate::error::{Result, fail};
 use crate::model::limits::{self, MAX_REGIONS};
@@ -16,8 +15,6 @@ use crate::model::{RowRange, Scan, Scope, TableView};
 
 /// A smaller file has too few blocks for its index to give a fair midpoint.
 const MIN_INDEXED_BYTES: u64 = 1 << 20;
-/// How long a split that nobody asked for waits for an import or a compaction, before it leaves that to a later round.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 impl Engine {
     pub(super) fn split_on_request(&self, table: &Table, scope: &Scope, keys: &[Vec<u8>]) -> Result<usize> {
@@ -36,7 +33,7 @@ impl Engine {
                 fail!(Invalid, "there is no midpoint, since no region has two rows: name a key to split at");
             }
         }
-        let mut keys = checked_keys(keys, regions.len())?;
+        let mut keys = checked_keys(keys, regions.len() + plans.len())?;
         if let Some(key) = keys.iter().find(|key| only.is_some_and(|only| only != view.state.position(key))) {
             fail!(Invalid, "'{}' is not in this region: use the table's control/split", Printable(key));
         }
@@ -55,7 +52,10 @@ impl Engine {
         let limit = table.state()?.schema.max_file_size_bytes;
         let largest = |region: &Region| region.stores.iter().map(Store::data_bytes).max().unwrap_or(0);
         let is_due = |region: &Region| {
-            largest(region) > limit && !region.has_references() && !region.has_just_failed()
+            let bytes = largest(region);
+            // The search for a row to split at can read the whole region, so one that failed waits for real change.
+            let has_changed = bytes.abs_diff(region.unsplittable_bytes.load(Relaxed)) > bytes / 8;
+            bytes > limit && has_changed && !region.has_references() && region.split_rest.is_over()
         };
         if table.name.is_system() || !table.state()?.regions.iter().any(|region| is_due(region)) {
             return Ok(());
@@ -85,7 +85,9 @@ impl Engine {
                         .collect()
                 }
             };
-            if !cuts.is_empty() && view.state.regions.len() + cuts.len() <= MAX_REGIONS {
+            if cuts.is_empty() {
+                region.unsplittable_bytes.store(largest(region), Relaxed);
+            } else if view.state.regions.len() + cuts.len() <= MAX_REGIONS {
                 let plan = Plan::split(&view, position, &cuts);
                 drop(view);
                 self.reshape(table, &[plan])?;
@@ -93,7 +95,7 @@ impl Engine {
             }
             Ok(())
         };
-        due.iter().try_for_each(|region| split(&region.name).inspect_err(|_| region.note_failure()))
+        due.iter().try_for_each(|region| split(&region.name).inspect_err(|_| region.split_rest.begin()))
     }
 
     pub(super) fn merge_regions(&self, table: &Table, names: &[String]) -> Result<String> {

@@ -1,8 +1,10 @@
 //! A table: its current state, and the locks that order changes to it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use arc_swap::ArcSwapOption;
+use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
 
 use super::files::StoreFile;
@@ -10,6 +12,9 @@ use super::region::Region;
 use crate::error::{Error, Result};
 use crate::model::text::Printable;
 use crate::model::{RegionInfo, TableName, TableSchema};
+
+/// How long work that nobody asked for waits for a lock, before it leaves its job to a later round.
+pub(super) const PATIENCE: Duration = Duration::from_secs(1);
 
 pub(super) struct Table {
     pub name: TableName,
@@ -31,6 +36,8 @@ pub(super) struct TableState {
     pub regions: Vec<Arc<Region>>,
     /// The parents of splits and merges, whose directories hold the files that references stand for.
     pub retired: Vec<RegionInfo>,
+    /// By encoded name. States share it for as long as they have the same regions.
+    positions: Arc<OnceLock<HashMap<String, usize>>>,
 }
 
 impl Table {
@@ -51,6 +58,21 @@ impl Table {
 }
 
 impl TableState {
+    pub fn new(
+        name: TableName,
+        schema: Arc<TableSchema>,
+        regions: Vec<Arc<Region>>,
+        retired: Vec<RegionInfo>,
+    ) -> Self {
+        Self { name, schema, regions, retired, positions: Arc::default() }
+    }
+
+    /// Must follow any addition or removal of regions.
+    pub fn sort_regions(&mut self) {
+        self.regions.sort_by(|a, b| a.info.rows.start.cmp(&b.info.rows.start));
+        self.positions = Arc::default();
+    }
+
     /// The place of the region that holds `row`.
     pub fn position(&self, row: &[u8]) -> usize {
         self.regions[1..].partition_point(|region| *region.info.rows.start <= *row)
@@ -62,8 +84,8 @@ impl TableState {
 
     /// The place of the region with this encoded name.
     pub fn position_of_name(&self, name: &str) -> Result<usize> {
-        let position = self.regions.iter().position(|region| region.name == name);
-        position.ok_or_else(|| {
+        let index = || self.regions.iter().map(|region| region.name.clone()).zip(0..).collect();
+        self.positions.get_or_init(index).get(name).copied().ok_or_else(|| {
             let (table, name) = (&self.name, Printable(name.as_bytes()));
             Error::NotFound(format!("table {table} has no region {name} now: the file regions lists them"))
         })

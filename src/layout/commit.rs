@@ -10,6 +10,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use prost::Message;
 
@@ -21,6 +22,8 @@ use crate::error::{Error, Result, fail};
 pub(super) const INTENT: &str = "cellfs.intent";
 /// Of common file systems.
 const MAX_NAME_BYTES: usize = 255;
+const MAX_SYNC_THREADS: usize = 16;
+const MIN_SYNCS_PER_THREAD: usize = 64;
 
 /// Applied in the order of its fields.
 #[derive(prost::Message)]
@@ -114,6 +117,12 @@ impl Commit {
         self.intent.removals.push(text(path));
     }
 
+    /// Whether it removes or archives anything.
+    pub fn discards(&self) -> bool {
+        let archives = |rename: &Rename| Path::new(&rename.to).starts_with(paths::ARCHIVE);
+        !self.intent.removals.is_empty() || self.intent.renames.iter().any(archives)
+    }
+
     fn rename(&mut self, from: &Path, to: &Path) {
         self.intent.renames.push(Rename { from: text(from), to: text(to) });
     }
@@ -132,11 +141,8 @@ impl Commit {
         let mut bytes = self.intent.encode_to_vec();
         bytes.extend(crc32c(&bytes).to_be_bytes());
         let mut intent = Staged::write(&self.disk, &bytes)?;
-        self.unsynced
-            .iter()
-            .map(PathBuf::as_path)
-            .chain([intent.path()])
-            .try_for_each(|path| disk.sync_file(path))?;
+        let unsynced: Vec<_> = self.unsynced.iter().map(PathBuf::as_path).chain([intent.path()]).collect();
+        sync_each(&unsynced, |path| disk.sync_file(path))?;
         disk.sync_dir(Path::new(paths::TMP))?;
 
         self.staged.iter_mut().for_each(|file| file.path = None);
@@ -172,7 +178,7 @@ fn apply(disk: &dyn Disk, intent: &Intent) -> Result<()> {
     let root = Path::new("");
     let sync_parents = |paths: &mut dyn Iterator<Item = &Path>| {
         let parents: BTreeSet<&Path> = paths.filter_map(Path::parent).collect();
-        parents.into_iter().try_for_each(|dir| if disk.exists(dir)? { disk.sync_dir(dir) } else { Ok(()) })
+        sync_each(&Vec::from_iter(parents), |dir| if disk.exists(dir)? { disk.sync_dir(dir) } else { Ok(()) })
     };
     disk.sync_dir(root)?;
 
@@ -198,6 +204,20 @@ fn apply(disk: &dyn Disk, intent: &Intent) -> Result<()> {
 
     disk.remove(Path::new(INTENT))?;
     disk.sync_dir(root)
+}
+
+/// A commit for a thousand regions has thousands to sync, and a disk serves many at once in little more time than one.
+fn sync_each(paths: &[&Path], sync: impl Fn(&Path) -> Result<()> + Sync) -> Result<()> {
+    let sync_share = |share: &[&Path]| share.iter().try_for_each(|path| sync(path));
+    let mut shares = paths.chunks(paths.len().div_ceil(MAX_SYNC_THREADS).max(MIN_SYNCS_PER_THREAD));
+    let own = shares.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let others: Vec<_> = shares.map(|share| scope.spawn(|| sync_share(share))).collect();
+        let others = others
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        others.fold(sync_share(own), Result::and)
+    })
 }
 
 /// Every name in a store is text.

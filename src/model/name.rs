@@ -58,7 +58,8 @@ impl TableName {
         if let Some(name) = self.as_snapshot() {
             fail!(
                 Refused,
-                "a snapshot can only be read: echo {name} > control/restore in a table to change it there"
+                "a snapshot can only be read: rmdir deletes it, and echo {name} > control/restore in a table \
+                 lets you change it there"
             );
         }
         if self.is_system() {

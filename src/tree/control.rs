@@ -99,6 +99,7 @@ impl Tree {
         action: Action,
         text: &[u8],
         first: u64,
+        merged: &mut Option<String>,
     ) -> Result<()> {
         let lines: Vec<&[u8]> = numbered(text, first).map(|(_, line)| line).collect();
         if lines.iter().any(|line| line.starts_with(b"#")) {
@@ -113,8 +114,8 @@ impl Tree {
         }
         self.drafts.await_closed(|cell| scope.table.as_ref().is_none_or(|table| *table == cell.row.table));
         let started = Instant::now();
-        let outcome = Operation::parse(scope, action, &lines).and_then(|operations| {
-            let done = operations.iter().map(|operation| self.perform(scope, operation));
+        let outcome = Operation::parse(scope, action, &lines, merged.as_deref()).and_then(|operations| {
+            let done = operations.iter().map(|operation| self.perform(scope, operation, merged));
             Ok(done.collect::<Result<Vec<_>>>()?.join("; "))
         });
         let (now, seconds) = (jiff::Timestamp::now(), started.elapsed().as_secs_f64());

@@ -35,7 +35,8 @@ impl Tree {
                 Box::new(move |tree, text, first, _| tree.write_schema(&table, text, first))
             }
             Page::Control(scope, action) => {
-                Box::new(move |tree, text, first, _| tree.run_control(&scope, action, text, first))
+                let mut merged = None;
+                Box::new(move |tree, text, first, _| tree.run_control(&scope, action, text, first, &mut merged))
             }
             _ => fail!(Refused, "this file can only be read"),
         };

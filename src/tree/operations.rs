@@ -19,8 +19,8 @@ pub(super) enum Operation {
 }
 
 impl Operation {
-    /// Checks all the lines of one write.
-    pub fn parse(scope: &Scope, action: Action, lines: &[&[u8]]) -> Result<Vec<Self>> {
+    /// Checks all the lines of one write. `merged` is the region that the handle's earlier writes made.
+    pub fn parse(scope: &Scope, action: Action, lines: &[&[u8]], merged: Option<&str>) -> Result<Vec<Self>> {
         let lines: Vec<&[u8]> = lines.iter().copied().filter(|line| !line.trim_ascii().is_empty()).collect();
         let texts: Vec<String> =
             lines.iter().map(|line| String::from_utf8_lossy(line.trim_ascii()).into()).collect();
@@ -58,9 +58,10 @@ impl Operation {
             Action::Split => split_keys(&lines).map(|keys| Vec::from_iter(keys.map(Self::Split))),
             Action::Merge => {
                 let groups: Vec<Vec<String>> = texts.iter().map(|text| region_names(text)).collect();
-                // `cut -f 1 regions | head -n 2` gives one name a line.
-                let groups =
-                    if groups.iter().all(|group| group.len() == 1) { vec![groups.concat()] } else { groups };
+                // `cut -f 1 regions` gives one name a line, and a long list comes in several writes.
+                let is_list = groups.iter().all(|group| group.len() == 1);
+                let list = || merged.map(str::to_owned).into_iter().chain(groups.concat()).collect();
+                let groups = if is_list { vec![list()] } else { groups };
                 match groups.iter().find(|group| group.len() < 2) {
                     Some(group) => Err(misused("two regions", &group.concat())),
                     None => Ok(groups.into_iter().map(Self::Merge).collect()),
@@ -121,7 +122,12 @@ fn table_of(scope: &Scope) -> &TableName {
 
 impl Tree {
     /// Returns what was done, in words.
-    pub(super) fn perform(&self, scope: &Scope, operation: &Operation) -> Result<String> {
+    pub(super) fn perform(
+        &self,
+        scope: &Scope,
+        operation: &Operation,
+        merged: &mut Option<String>,
+    ) -> Result<String> {
         let replaced = |snapshot: Option<String>| {
             self.forget_table(table_of(scope));
             snapshot.map_or("the table had no rows".to_owned(), |name| {
@@ -136,9 +142,10 @@ impl Tree {
             Operation::Split(keys) => {
                 self.db.split(scope, keys).map(|regions| format!("regions gained: {regions}"))
             }
-            Operation::Merge(regions) => {
-                self.db.merge(table_of(scope), regions).map(|name| format!("merged into {name}"))
-            }
+            Operation::Merge(regions) => self
+                .db
+                .merge(table_of(scope), regions)
+                .map(|name| format!("merged into {}", merged.insert(name))),
             Operation::Snapshot(name) => {
                 self.db.take_snapshot(table_of(scope), name).map(|()| format!("took snapshots/{name}"))
             }

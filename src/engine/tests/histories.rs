@@ -168,7 +168,7 @@ fn run(seed: u64) {
                 store.engine.truncate(&store.table).unwrap();
                 model = Model::new(model.versions);
             }
-            33 => store.engine.upkeep().unwrap(),
+            33 => store.upkeep().unwrap(),
             _ => {
                 let mut writes: Vec<_> =
                     (0..random.usize(1..4)).map(|_| Write::random(random, rows)).collect();

@@ -6,6 +6,7 @@ mod histories;
 mod model;
 mod regions;
 mod rules;
+mod upkeep;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
@@ -92,6 +93,11 @@ impl Fixture {
 
     fn after_power_loss(&self, seed: u64) -> Result<Self> {
         Self::open(self.disk.after_power_loss(seed), self.clock.clone())
+    }
+
+    /// One round of each background thread that changes files.
+    fn upkeep(&self) -> Result<()> {
+        self.engine.split_and_compact().and(self.engine.clean())
     }
 
     fn mutate(&self, mutation: Mutation<'_>) -> Result<Option<Timestamp>> {

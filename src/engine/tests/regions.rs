@@ -7,26 +7,28 @@ use crate::disk::Disk;
 use crate::error::Error;
 use crate::layout::paths;
 use crate::model::options::Options;
-use crate::model::{Admin, Compaction, Inspect, Mutation, RowRange, Scan, Scope, TableName, Tables};
+use crate::model::{
+    Admin, Compaction, Inspect, Mutation, RowRange, Scan, Scope, TableName, Tables, Timestamp,
+};
 
 const DAY: i64 = 86_400_000;
 
 impl Fixture {
-    fn file_names(&self) -> Vec<String> {
+    pub(super) fn file_names(&self) -> Vec<String> {
         let state = self.engine.table(&self.table).unwrap().state().unwrap();
         state.files().map(|file| file.id.name.clone()).collect()
     }
 
-    fn tend_at(&self, clock: i64) {
+    pub(super) fn tend_at(&self, clock: i64) {
         self.clock.store(clock, Relaxed);
-        self.engine.upkeep().unwrap();
+        self.upkeep().unwrap();
     }
 
     fn has_archive(&self) -> bool {
         self.disk.exists(&paths::archived(&paths::table(&self.table))).unwrap()
     }
 
-    fn compact_all(&self) {
+    pub(super) fn compact_all(&self) {
         self.engine.flush(&Scope::default()).unwrap();
         self.engine.compact(&Scope::default(), Compaction::Major).unwrap();
     }
@@ -154,4 +156,49 @@ fn a_name_that_no_file_can_have_is_refused_before_the_commit() {
     store.engine.take_snapshot(&store.table, "s").unwrap();
     assert!(matches!(store.engine.restore(&store.table, "s"), Err(Error::TooLarge(_))));
     store.put("r", "f:q", "still writable");
+}
+
+#[test]
+fn a_commit_for_hundreds_of_regions_survives_power_loss() {
+    let store = Fixture::new("f");
+    let rows: Vec<_> = (0..150).map(|row| format!("r{row}")).collect();
+    rows.iter().for_each(|row| store.put(row, "f:q", "v"));
+    let keys: Vec<_> = rows.into_iter().map(String::into_bytes).collect();
+    store.engine.split(&Scope::table(&store.table), &keys).unwrap();
+    let recovered = store.after_power_loss(0).unwrap();
+    assert_eq!(recovered.all().unwrap(), store.all().unwrap());
+    recovered.assert_meta_is_true();
+}
+
+#[test]
+fn a_read_skips_files_by_key_range_time_range_and_bloom_filter() {
+    for (bloom, reads_for_absent_row) in [("NONE", true), ("ROW", false)] {
+        let store = Fixture::new(&format!("f BLOCKCACHE=false BLOOMFILTER={bloom}"));
+        ["b", "d"].into_iter().for_each(|row| store.put(row, "f:q", "v"));
+        store.compact_all();
+        let get = |row: &str| Scan::new(RowRange::single(row.as_bytes()));
+        let reads_disk = |scan: Scan| store.disk_calls_of(|| drop(store.scan(&scan).unwrap())) > 0;
+        // This also brings the filter into the cache.
+        assert!(reads_disk(get("b")));
+        assert!(
+            !reads_disk(Scan::new(RowRange::prefix(b"a"))) && !reads_disk(Scan::new(RowRange::prefix(b"e")))
+        );
+        assert!(!reads_disk(Scan { since: Timestamp(21), ..get("b") }));
+        assert_eq!(reads_disk(get("c")), reads_for_absent_row);
+    }
+}
+
+#[test]
+fn meta_forgets_the_parents_of_a_merged_region_that_is_split_again() {
+    let store = Fixture::new("f");
+    let scope = Scope::table(&store.table);
+    store.engine.split(&scope, &[b"m".to_vec()]).unwrap();
+    store.put("z", "f:q", "v");
+    let regions = store.engine.regions(&scope).unwrap().into_iter().map(|region| region.encoded_name);
+    store.engine.merge(&store.table, &regions.collect::<Vec<_>>()).unwrap();
+    store.clock.store(15_000, Relaxed);
+    store.engine.split_and_compact().unwrap();
+    store.engine.split(&scope, &[b"m".to_vec()]).unwrap();
+    store.engine.clean().unwrap();
+    store.assert_meta_is_true();
 }
