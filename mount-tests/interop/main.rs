@@ -5,8 +5,10 @@
 //! ```
 
 mod checker;
+mod filters;
 #[path = "../fixture.rs"]
 mod fixture;
 mod formats;
 mod java;
+mod random_filters;
 mod store;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::store::StoreSource;
 use super::view::View;
 use crate::error::Result;
-use crate::model::{Batch, Key, RowOrder, RowRange, Scan};
+use crate::model::{Batch, FamilySchema, Key, RowOrder, RowRange, Scan};
 use crate::read::{PlainCursor, PlainTable, Scanner, Stage};
 
 pub(super) struct TableCursor {
@@ -22,15 +22,21 @@ pub(super) struct TableCursor {
 impl PlainTable for View {
     type Cursor = TableCursor;
 
+    fn families(&self) -> &[FamilySchema] {
+        &self.state.schema.families
+    }
+
+    fn row_order(&self) -> RowOrder {
+        self.state.name.row_order()
+    }
+
     fn plain(&self, scan: Scan) -> TableCursor {
         TableCursor { view: self.clone(), regions: self.overlapping(&scan.rows), scan, scanner: None }
     }
 
     fn start_of_tail(&self, rows: &RowRange, bytes: u64) -> Result<Vec<u8>> {
         // Rows in meta's order cannot be cut into ranges of bytes.
-        let Some(last) =
-            self.overlapping(rows).last().filter(|_| self.state.name.row_order() == RowOrder::Plain)
-        else {
+        let Some(last) = self.overlapping(rows).last().filter(|_| self.row_order() == RowOrder::Plain) else {
             return Ok(rows.start.clone());
         };
         let region = self.state.regions[last].check_intact()?;

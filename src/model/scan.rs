@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Column, Condition, Selection, Timestamp};
+use super::{Column, Condition, Filter, Selection, Timestamp};
 
 /// The rows from `start`, inclusive, to `stop`, exclusive. An empty bound is no bound, as in HBase.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -84,6 +84,8 @@ pub struct Scan {
     pub raw: bool,
     /// A row must meet them all, as of `until` and whatever is selected of it.
     pub conditions: Arc<[Condition]>,
+    /// Is offered the selected cells of the rows that meet the conditions.
+    pub filter: Option<Arc<Filter>>,
     /// How many rows are left out at the start, and the most that follow.
     pub offset: u64,
     pub limit: Option<u64>,
@@ -104,6 +106,7 @@ impl Scan {
             until: Timestamp::LATEST,
             raw: false,
             conditions: Arc::default(),
+            filter: None,
             offset: 0,
             limit: None,
         }
@@ -120,12 +123,12 @@ impl Scan {
 
     /// Whether it may read many rows for each that it gives.
     pub fn sifts(&self) -> bool {
-        !self.conditions.is_empty()
+        !self.conditions.is_empty() || self.filter.is_some()
     }
 
     /// Whether scanning adjacent ranges of its rows one after another gives the same cells.
     pub fn is_divisible(&self) -> bool {
-        self.offset == 0 && self.limit.is_none()
+        self.offset == 0 && self.limit.is_none() && !self.filter.as_deref().is_some_and(Filter::spans_rows)
     }
 
     /// The same scan, of those of its rows that lie in `rows`.
@@ -134,6 +137,7 @@ impl Scan {
             rows: self.rows.intersect(rows),
             columns: self.columns.clone(),
             conditions: self.conditions.clone(),
+            filter: self.filter.clone(),
             ..*self
         }
     }

@@ -4,6 +4,7 @@
 //! `judge`, and serve both a [`Scanner`], which answers reads, and [`rewrite()`], which feeds flushes and
 //! compactions. [`open`] builds every other kind of read from those plain ones, in `stages`.
 
+mod filter;
 mod guided;
 mod history;
 mod judge;

@@ -1,12 +1,17 @@
 //! Builds a whole scan from a table's plain ones: stages that pick rows and leave rows out, one around another.
 
+use super::filter::Filtered;
 use super::guided::Guided;
 use crate::error::Result;
-use crate::model::{Batch, Cursor, Key, KeyBuf, RowRange, Scan};
+use crate::model::{Batch, Cursor, FamilySchema, Key, KeyBuf, RowOrder, RowRange, Scan};
 
 /// A table at one moment, as the stages need it.
 pub trait PlainTable: Clone + Send + 'static {
     type Cursor: PlainCursor;
+
+    fn families(&self) -> &[FamilySchema];
+
+    fn row_order(&self) -> RowOrder;
 
     /// Goes forwards, and heeds only the scan's rows, columns, versions, times, `raw`, `keys_only` and limit.
     fn plain(&self, scan: Scan) -> Self::Cursor;
@@ -32,18 +37,25 @@ pub trait PlainCursor: Stage + 'static {
 }
 
 pub fn open<T: PlainTable>(table: &T, scan: &Scan) -> Box<dyn Cursor> {
-    let is_guided = scan.reverse || !scan.conditions.is_empty();
     let with_offset =
         Scan { limit: scan.limit.map(|limit| limit.saturating_add(scan.offset)), ..scan.clone() };
-    let mut stage: Box<dyn Stage> = if is_guided {
-        Box::new(Guided::new(table, with_offset))
-    } else {
-        Box::new(table.plain(with_offset))
+    let mut stage = match &scan.filter {
+        Some(filter) => Box::new(Filtered::new(table, filter, with_offset)),
+        None => unfiltered(table, with_offset),
     };
     if scan.offset > 0 {
         stage = Box::new(Offset { stage, rows_left: scan.offset, input: Batch::default(), is_open: false });
     }
     Box::new(Sealed { stage, more: Ok(true) })
+}
+
+/// Heeds all but the scan's filter and offset.
+pub(super) fn unfiltered<T: PlainTable>(table: &T, scan: Scan) -> Box<dyn Stage> {
+    if scan.reverse || !scan.conditions.is_empty() {
+        Box::new(Guided::new(table, scan))
+    } else {
+        Box::new(table.plain(scan))
+    }
 }
 
 /// The outermost stage.

@@ -2,6 +2,7 @@
 
 mod crashes;
 mod damage;
+mod filters;
 mod histories;
 mod model;
 mod regions;
