@@ -19,6 +19,7 @@ mod killed_writers;
 mod layers;
 mod moves;
 mod names;
+mod places;
 mod put;
 mod queries;
 mod races;

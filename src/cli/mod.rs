@@ -1,9 +1,16 @@
 //! The `cellfs` command: its arguments, and a file for each subcommand.
 
 mod daemon;
+mod export;
 mod hfile;
+mod import;
+mod input;
 mod mount;
 mod options;
+mod place;
+mod scan;
+mod segments;
+mod store;
 mod umount;
 
 use std::io::{self, ErrorKind};
@@ -13,7 +20,7 @@ use clap::{Parser, Subcommand};
 
 /// HBase's table store as a directory.
 ///
-/// Exit status: 0 is success, 1 a failure, 2 wrong usage.
+/// Exit status: 0 is success, 1 a failure, 2 wrong usage, 3 a partial rescue.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -28,15 +35,32 @@ enum Command {
     /// Unmount a store. Returns once its daemon has flushed and let it go
     #[command(alias = "unmount")]
     Umount(umount::Arguments),
+    /// Print the result of a query
+    Scan(scan::Arguments),
+    /// Load a file into a table, whole or not at all. Creates the table and the store if need be
+    Import(import::Arguments),
+    /// Write each table's schema and cells to a directory, as text
+    Export(export::Arguments),
     /// Print an HFile's cells: row, column, timestamp, value and kind, between tabs
     Hfile(hfile::Arguments),
 }
 
+/// Wrong usage that the parser of arguments cannot see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
 pub fn main() -> ExitCode {
-    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("cellfs=warn")).init();
-    let result = match Arguments::parse().command {
+    let command = Arguments::parse().command;
+    // The tree logs each failure as a warning. Any command but a daemon prints its own.
+    let filter = if let Command::Mount(_) = command { "cellfs=warn" } else { "cellfs=error" };
+    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or(filter)).init();
+    let result = match command {
         Command::Mount(arguments) => mount::run(arguments),
         Command::Umount(arguments) => umount::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Scan(arguments) => scan::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Import(arguments) => import::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Export(arguments) => export::run(&arguments),
         Command::Hfile(arguments) => hfile::run(&arguments).map(|()| ExitCode::SUCCESS),
     };
     result.unwrap_or_else(|error| {
@@ -45,6 +69,9 @@ pub fn main() -> ExitCode {
             return ExitCode::SUCCESS;
         }
         eprintln!("cellfs: {error:#}");
-        ExitCode::FAILURE
+        if let Some(interrupted) = error.downcast_ref::<input::Interrupted>() {
+            interrupted.end_process();
+        }
+        if error.is::<Usage>() { ExitCode::from(2) } else { ExitCode::FAILURE }
     })
 }

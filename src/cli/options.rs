@@ -9,6 +9,8 @@ use crate::error::{Error, Result, fail};
 use crate::model::options::parse_size;
 
 const MIN_MEMORY_BYTES: u64 = 16 << 20;
+/// A command reads most blocks once, and filling a large cache would only cost it time.
+const COMMAND_CACHE_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Setting {
@@ -37,6 +39,7 @@ impl FromStr for Setting {
 
 pub struct Options {
     memory_bytes: usize,
+    max_cache_bytes: usize,
     pub spool_bytes: u64,
     pub allow_other: bool,
     pub read_only: bool,
@@ -44,8 +47,13 @@ pub struct Options {
 
 impl Options {
     pub fn new(settings: &[Setting]) -> Self {
-        let mut options =
-            Self { memory_bytes: 1 << 30, spool_bytes: 16 << 30, allow_other: false, read_only: false };
+        let mut options = Self {
+            memory_bytes: 1 << 30,
+            max_cache_bytes: usize::MAX,
+            spool_bytes: 16 << 30,
+            allow_other: false,
+            read_only: false,
+        };
         for &setting in settings {
             match setting {
                 Setting::Memory(bytes) => options.memory_bytes = bytes,
@@ -55,6 +63,11 @@ impl Options {
             }
         }
         options
+    }
+
+    /// For a store that is opened by one command, with no mount.
+    pub fn for_command(read_only: bool) -> Self {
+        Self { read_only, max_cache_bytes: COMMAND_CACHE_BYTES, ..Self::new(&[]) }
     }
 
     /// Of sixteen parts of the budget, memstores have five, the block cache five, imports four and inodes one.
@@ -67,7 +80,7 @@ impl Options {
         let descriptors = rustix::process::getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
         engine::Options {
             memstore_bytes: self.sixteenths(5),
-            block_cache_bytes: self.sixteenths(5) as u64,
+            block_cache_bytes: self.sixteenths(5).min(self.max_cache_bytes) as u64,
             open_files: (descriptors / 4).clamp(4, 4096) as usize,
             read_only: self.read_only,
             ..engine::Options::default()

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::mount::resolve;
+use super::store::resolve;
 use crate::disk::{Disk, LocalDisk};
 use crate::error::Error;
 use crate::fuse::mounts;
@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     // listed again, the lock is its next daemon's.
     let store = LocalDisk::new(&mounted.store);
     while !dead
-        && matches!(store.lock(), Err(Error::Busy(_)))
+        && matches!(store.lock_shared(), Err(Error::Busy(_)))
         && mounts::list()?.iter().all(|other| other.store != mounted.store)
     {
         std::thread::sleep(Duration::from_millis(2));

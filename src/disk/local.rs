@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,11 +13,33 @@ use crate::error::{Error, Result, fail};
 
 pub struct LocalDisk {
     root: PathBuf,
+    file_mode: u32,
 }
 
 impl LocalDisk {
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into() }
+        Self { root: root.into(), file_mode: 0o666 }
+    }
+
+    /// The system's directory for temporary files, where ours are for their owner alone.
+    pub fn temporary() -> Self {
+        Self { root: std::env::temp_dir(), file_mode: 0o600 }
+    }
+
+    /// Locks the directory itself, so that there is no lock file to go stale or to be deleted.
+    fn lock_by(&self, try_lock: fn(&File) -> Result<(), TryLockError>) -> Result<Box<dyn Send + Sync>> {
+        let root = self.at("open", Path::new(""), |root| File::open(root))?;
+        match try_lock(&root) {
+            Ok(()) => Ok(Box::new(root)),
+            Err(TryLockError::WouldBlock) => {
+                fail!(
+                    Busy,
+                    "{} is in use by another cellfs process: let that end, or share one mount",
+                    self.root.display()
+                )
+            }
+            Err(TryLockError::Error(cause)) => Err(Error::io("lock", &self.root, cause)),
+        }
     }
 
     /// Runs `call` on the full path, and names action and path in its error.
@@ -33,7 +55,9 @@ impl LocalDisk {
 
 impl Disk for LocalDisk {
     fn create(&self, path: &Path) -> Result<Arc<dyn WriteFile>> {
-        let file = self.at("create", path, |path| File::create_new(path))?;
+        let file = self.at("create", path, |path| {
+            File::options().write(true).create_new(true).mode(self.file_mode).open(path)
+        })?;
         Ok(Arc::new(LocalFile { file, path: self.root.join(path), size: 0 }))
     }
 
@@ -96,16 +120,12 @@ impl Disk for LocalDisk {
         })
     }
 
-    /// Locks the directory itself, so that there is no lock file to go stale or to be deleted.
     fn lock(&self) -> Result<Box<dyn Send + Sync>> {
-        let root = self.at("open", Path::new(""), |root| File::open(root))?;
-        match root.try_lock() {
-            Ok(()) => Ok(Box::new(root)),
-            Err(TryLockError::WouldBlock) => {
-                fail!(Busy, "{} is in use by another cellfs process: unmount it first", self.root.display())
-            }
-            Err(TryLockError::Error(cause)) => Err(Error::io("lock", &self.root, cause)),
-        }
+        self.lock_by(File::try_lock)
+    }
+
+    fn lock_shared(&self) -> Result<Box<dyn Send + Sync>> {
+        self.lock_by(File::try_lock_shared)
     }
 }
 

@@ -38,6 +38,11 @@ pub trait Disk: Send + Sync {
     /// Excludes every other process from the store until the guard is dropped.
     fn lock(&self) -> Result<Box<dyn Send + Sync>>;
 
+    /// As [`lock`](Self::lock), but may let in others who only read.
+    fn lock_shared(&self) -> Result<Box<dyn Send + Sync>> {
+        self.lock()
+    }
+
     fn read(&self, path: &Path) -> Result<Vec<u8>> {
         let file = self.open(path)?;
         let mut bytes = vec![0; file.size() as usize];

@@ -21,7 +21,7 @@ use crate::model::{Admin, RegionInfo, RowRange, Scope, SeqId, TableName, Tables,
 impl Engine {
     /// An empty directory becomes a new store.
     pub fn open(disk: Arc<dyn Disk>, options: Options) -> Result<Arc<Self>> {
-        let store_lock = disk.lock()?;
+        let store_lock = if options.read_only { disk.lock_shared() } else { disk.lock() }?;
         let is_new = if options.read_only {
             root::prepare_for_reading(&*disk).map(|()| false)
         } else {

@@ -11,7 +11,7 @@ use crate::error::{Error, Result, fail};
 use crate::proto::{MAGIC, descriptors};
 
 /// Holds the version of cellfs's own formats: the log and the intents.
-const VERSION_FILE: &str = "cellfs.version";
+pub const VERSION_FILE: &str = "cellfs.version";
 const NEW_VERSION_FILE: &str = ".cellfs.version";
 const VERSION: u32 = 1;
 const HBASE_VERSION_FILE: &str = "hbase.version";

@@ -1,0 +1,64 @@
+//! Finding and opening a store's directory, for a mount or for one command.
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use super::options::Options;
+use crate::disk::{LocalDisk, Scratch};
+use crate::engine::{self, Engine};
+use crate::error::Error;
+use crate::model::text::Printable;
+use crate::tree::{ErrorLog, Settings, Tree};
+
+/// A daemon that has just been unmounted or killed may hold the store for a moment longer, and so may a command.
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+
+/// The path as the kernel would list it, also if its end does not exist yet or is a dead mount.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    ensure!(!path.to_string_lossy().contains("://"), "{} is not a directory of this machine", path.display());
+    let path = std::path::absolute(path)?;
+    match (path.canonicalize(), path.parent().zip(path.file_name())) {
+        (Ok(real), _) => Ok(real),
+        (Err(_), Some((parent, name))) => Ok(resolve(parent)?.join(name)),
+        (Err(error), None) => Err(error).with_context(|| format!("cannot find {}", path.display())),
+    }
+}
+
+/// For its owner alone, as befits a directory that will hold tables. It may exist.
+pub fn create_dir(dir: &Path) -> Result<()> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(dir);
+    created.with_context(|| format!("cannot create {}", dir.display()))
+}
+
+/// The engine must be closed when the tree has served its last call.
+pub fn open(store: &Path, options: &Options) -> Result<(Arc<Engine>, Tree)> {
+    let (disk, errors) = (Arc::new(LocalDisk::new(store)), Arc::new(ErrorLog::default()));
+    let started = Instant::now();
+    let engine = loop {
+        let errors = errors.clone();
+        let report = Box::new(move |error: &Error| errors.note(0, b"", error));
+        match Engine::open(disk.clone(), engine::Options { report, ..options.engine() }) {
+            Err(Error::Busy(_)) if started.elapsed() < LOCK_PATIENCE => {
+                std::thread::sleep(Duration::from_millis(10))
+            }
+            opened => break opened.with_context(|| format!("cannot open {}", store.display()))?,
+        }
+    };
+    let settings = Settings {
+        store_name: Printable(store.as_os_str().as_encoded_bytes()).to_string(),
+        read_only: options.read_only,
+        scratch: match options.read_only {
+            true => Scratch::new(Arc::new(LocalDisk::temporary()), ""),
+            false => engine.scratch(),
+        },
+        import_bytes: options.import_bytes(),
+        inode_bytes: options.inode_bytes(),
+        spool_bytes: options.spool_bytes,
+    };
+    Ok((engine.clone(), Tree::new(engine, disk, errors, settings)))
+}
