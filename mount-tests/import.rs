@@ -83,11 +83,28 @@ fn every_output_format_reads_back() {
     run(r#"
         printf '%s\tcf:%s\t%s\n' 北京 q 'say "hi", twice' 'a\tb' p 'two\nlines' c q 'C:\\dir' > $T/put
         echo b > $C
-        for format in rows.csv rows.tsv cells.tsv; do
+        for format in rows.{csv,tsv,jsonl,parquet,xlsx} cells.{tsv,jsonl}; do
             copy=$D/${format/./_}
             mkdir $copy; cp $T/schema $copy/schema
+            cp $T/scan/prefix=none/$format $copy/import/
+            holds $copy/scan/count 0
             cp $T/scan/$format $copy/import/
-            cmp $T/scan/$format $copy/scan/$format
+            cmp $T/scan/${format%.*}.tsv $copy/scan/${format%.*}.tsv
+        done
+    "#);
+}
+
+#[test]
+fn typed_output_reads_back_under_the_same_types() {
+    run(r#"
+        types=types=row:long+int,o:cents:long,o:rate:double,o:paid:bool
+        mkdir $D/orders
+        printf 'id,o:cents,o:rate,o:paid\n7+1,266,0.1,true\n7+-2,9007199254740993,2,false\n' > $D/orders/import/$types/x.csv
+        for format in rows.{csv,tsv,jsonl,parquet,xlsx} cells.{tsv,jsonl}; do
+            copy=$D/${format/./_}
+            mkdir $copy
+            cp $D/orders/scan/$types/$format $copy/import/$types/
+            is "$(< $(cells $copy))" "$(< $(cells $D/orders))"
         done
     "#);
 }
@@ -195,5 +212,103 @@ fn no_reader_sees_half_an_import() {
         [ $count = 1 ] || is $count 200001
         wait $!
         holds $T/stream/count 200001
+    "#);
+}
+
+#[test]
+fn a_part_gathers_from_many_writers_and_loads_at_its_rename() {
+    run(r#"
+        printf 'q,id\n' > $T/import/x.csv.part
+        { env printf '1,a\n'; env printf '2,'; } >> $T/import/x.csv.part
+        printf 'b\n' >> $T/import/x.csv.part
+        lists $T/import README x.csv.part
+        is $(stat -c %s $T/import/x.csv.part) 13
+        holds $T/import/x.csv.part q,id 1,a 2,b
+        lists $T/rows r1
+        mv $T/import/x.csv.part $T/import/key=id/x.csv
+        lists $T/import README
+        absent $T/import/x.csv.part
+
+        printf 'q,id\n3,c\n' > $T/import/key=id/x.csv.part
+        mv $T/import/key=id/x.csv.part $T/import/x.csv
+        printf 'id,q\nd,4\n' > $T/import/x.csv
+        always 'lists $T/rows a b c d r1'
+    "#);
+}
+
+#[test]
+fn a_rename_that_fails_keeps_the_part_and_says_why() {
+    run(r#"
+        printf 'id,q\nk,1\nk,2' > $T/import/x.part
+        refused 'mv $T/import/x.part $T/import/x.csv' 'line 3'
+        refused 'mv $T/import/x.part $T/import/x.doc' 'names no format'
+        mentions $T/import/x.csv.failed 'line 3' duplicates=last
+        rm $T/import/x.doc.failed
+        mv $T/import/x.part $T/import/y.part
+        lists $T/import README x.csv.failed y.part
+        mv $T/import/y.part $T/import/duplicates=last/x.csv
+        holds_bytes $T/rows/k/cf:q 2
+        lists $T/import README
+
+        echo dropped > $T/import/x.part
+        rm $T/import/x.part
+        lists $T/import README
+        is "$(find $DB -name 'scratch-*' -size 8c)" ''
+    "#);
+}
+
+#[test]
+fn a_part_whose_writer_was_killed_must_be_written_again() {
+    run(r#"
+        exits 137 bash -c 'exec > $T/import/x.part; printf "id,q\nk,cut"; kill -9 $$'
+        refused 'mv $T/import/x.part $T/import/x.csv' 'killed'
+        printf 'id,q\nk,whole\n' > $T/import/x.part
+        mv $T/import/x.part $T/import/x.csv
+        holds_bytes $T/rows/k/cf:q whole
+    "#);
+}
+
+#[test]
+fn rsync_loads_by_its_rename() {
+    run(r#"
+        printf 'q,id\n1,a\n' > x.csv
+        rsync -a x.csv $T/import/key=id/
+        rsync -a x.csv $T/import/key=id/
+        history_is $T/rows/a/cf:q 1 1
+        printf 'id,q\nb,1\nb,2\n' > x.csv
+        refused 'rsync x.csv $T/import/' 'line 3'
+        lists $T/import README x.csv.failed
+    "#);
+}
+
+#[test]
+fn an_import_across_many_regions_is_whole_or_absent() {
+    run(r#"
+        seq -f 'k%07g' 1000 1000 29000 > $T/control/split
+        numbered_rows 30000 > rows.tsv
+        { cat rows.tsv; printf 'k0029999\tagain'; } > late.tsv
+        refused 'cp late.tsv $T/import/' 'k0029999'
+        for delay in 0.05 0.15 0.3 0.6; do
+            cp rows.tsv $T/import/ 2> /dev/null &
+            copier=$!
+            sleep $delay
+            kill_daemon
+            wait $copier || true
+            mount_store
+            [ $(rows_in $T) = 1 ] || is $(rows_in $T) 30001
+        done
+        cp rows.tsv $T/import/
+        always 'is $(rows_in $T) 30001'
+    "#);
+}
+
+#[test]
+fn small_imports_do_not_pile_up_files() {
+    run(r#"
+        for n in $(seq 200); do
+            printf 'id,q\nk%s,v\n' $n > $T/import/x.csv
+            below $(store_files 2> /dev/null | wc -l) 20
+        done
+        is $(rows_in $T) 201
     "#);
 }

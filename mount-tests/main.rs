@@ -13,6 +13,7 @@ mod first_minute;
 mod fixture;
 mod formats;
 mod import;
+mod import_formats;
 mod incr;
 mod inspection;
 mod killed_writers;

@@ -3,7 +3,9 @@
 //! A message names the cause and, where there is one, the way out. It is a single line: users' bytes
 //! enter it through [`Printable`](crate::model::text::Printable).
 
+use std::cell::Cell;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -77,6 +79,24 @@ impl Error {
     pub fn is_missing_file(&self) -> bool {
         matches!(self, Self::Io { cause, .. } if cause.kind() == io::ErrorKind::NotFound)
     }
+}
+
+thread_local! {
+    static IS_CONTAINED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// For other crates' decoders, which may panic on a user's damaged file. `None` if `call` did, and then
+/// whatever it was changing must be dropped.
+pub fn contain_panic<T>(call: impl FnOnce() -> T) -> Option<T> {
+    let outer = IS_CONTAINED.replace(true);
+    let result = catch_unwind(AssertUnwindSafe(call));
+    IS_CONTAINED.set(outer);
+    result.ok()
+}
+
+/// Tells a panic hook that this thread's panic need not end the process.
+pub fn panic_is_contained() -> bool {
+    IS_CONTAINED.get()
 }
 
 /// Returns early with a formatted error: `fail!(Invalid, "no family {name}")`.

@@ -38,7 +38,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let print_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         print_panic(panic);
-        std::process::abort();
+        if !crate::error::panic_is_contained() {
+            std::process::abort();
+        }
     }));
     let mut options = Options::new(&arguments.options);
     options.read_only |= arguments.read_only;

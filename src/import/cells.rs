@@ -1,4 +1,4 @@
-//! Files of one cell a line.
+//! Single cells in the sort.
 //!
 //! The sort key orders cells as a store does: row, family and qualifier, each ended by `00 00` with
 //! `00 01` for a zero within it, then the timestamp inverted. The rest is the value.
@@ -7,8 +7,7 @@ use super::Loaded;
 use super::fingerprints::{Fingerprints, Sighting};
 use super::shape::{Distinct, Families, Shape};
 use crate::error::{Result, fail};
-use crate::formats::lines::parse_put;
-use crate::formats::splitter::Record;
+
 use crate::model::text::Printable;
 use crate::model::{Address, CellSink, Timestamp};
 use crate::sort::Allowance;
@@ -28,28 +27,19 @@ impl Cells {
     }
 }
 
-impl Shape for Cells {
-    fn pack(
-        &mut self,
-        record: &Record<'_>,
-        families: &mut Families,
-        key: &mut Vec<u8>,
-        rest: &mut Vec<u8>,
-    ) -> Result<bool> {
-        let put = parse_put(record.text)?;
-        families.admit(&put.family)?;
-        for name in [&put.row, &put.family, &put.qualifier] {
-            for piece in name.split_inclusive(|&byte| byte == 0) {
-                key.extend_from_slice(piece);
-                key.extend(piece.ends_with(&[0]).then_some(1));
-            }
-            key.extend_from_slice(&END);
+#[inline]
+pub fn put_key(key: &mut Vec<u8>, cell: Address<'_>, timestamp: Option<Timestamp>) {
+    for name in [cell.row, cell.family, cell.qualifier] {
+        for piece in name.split_inclusive(|&byte| byte == 0) {
+            key.extend_from_slice(piece);
+            key.extend(piece.ends_with(&[0]).then_some(1));
         }
-        key.extend_from_slice(&(!put.timestamp.unwrap_or(Timestamp::LATEST).0).to_be_bytes());
-        rest.extend_from_slice(&put.value);
-        Ok(true)
+        key.extend_from_slice(&END);
     }
+    key.extend_from_slice(&(!timestamp.unwrap_or(Timestamp::LATEST).0).to_be_bytes());
+}
 
+impl Shape for Cells {
     fn suspect<'k>(&mut self, key: &'k [u8], families: &Families) -> Option<&'k [u8]> {
         let (column, timestamp) = split_key(key);
         // A cell with no timestamp must be alone, so it counts as too many for any family.
@@ -67,6 +57,7 @@ impl Shape for Cells {
     fn unpack(&self, records: Distinct<'_>, families: &Families, sink: &mut dyn CellSink) -> Result<Loaded> {
         let (mut loaded, mut names, mut column) = (Loaded::default(), Names::default(), Vec::new());
         let (mut versions, mut last_line, mut has_untimed) = (0, 0, false);
+        let unit = records.unit;
         records.for_each(|key, line, value| {
             let (this_column, timestamp) = split_key(key);
             if this_column != column {
@@ -78,12 +69,12 @@ impl Shape for Cells {
             (versions, last_line) = (versions + 1, line.max(last_line));
             let cell = names.address();
             if versions > 1 && has_untimed {
-                fail!(Invalid, "line {last_line}: {names} comes both with and without a timestamp: give each line one");
+                fail!(Invalid, "{unit} {last_line}: {names} comes both with and without a timestamp: give each line one");
             }
             if versions > 1 && versions > families.versions(cell.family)? {
                 fail!(
                     Invalid,
-                    "line {last_line}: {names} has more versions than the {} that its family keeps: echo '{} VERSIONS=all' >> schema",
+                    "{unit} {last_line}: {names} has more versions than the {} that its family keeps: echo '{} VERSIONS=all' >> schema",
                     families.versions(cell.family)?,
                     Printable(cell.family)
                 );

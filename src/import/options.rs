@@ -2,23 +2,29 @@
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::file_kind::FileKind;
+use super::file_kind::{FileKind, Format};
+use super::key::Template;
 use crate::error::{Result, fail};
 use crate::formats::delimited::Dialect;
 use crate::formats::segment::Segment;
 use crate::formats::splitter::{Quoting, Syntax};
-use crate::model::check_family_name;
 use crate::model::text::Printable;
+use crate::model::{Types, check_family_name};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     pub(super) family: Option<String>,
-    pub(super) key: Option<Vec<u8>>,
+    pub(super) key: Option<Template>,
+    pub(super) timestamp: Option<Vec<u8>>,
+    pub(super) types: Option<Types>,
     pub(super) header: Option<Vec<Vec<u8>>>,
+    pub(super) sheet: Option<Vec<u8>>,
     pub(super) separator: Option<u8>,
     pub(super) quoting: Option<Quoting>,
+    pub(super) skip_lines: Option<u64>,
+    pub(super) trims_spaces: Option<bool>,
     encoding: Option<&'static Encoding>,
-    skip_lines: Option<u64>,
+    format: Option<FileKind>,
     duplicates: Option<Duplicates>,
 }
 
@@ -37,10 +43,11 @@ impl Options {
         let (mut options, value) = (self.clone(), segment.value());
         match segment.name {
             "family=" => segment.set(&mut options.family, check_family_name(&value)?.to_owned())?,
-            "key=" if segment.encoded.contains(&b'{') => {
-                fail!(Unsupported, "key templates are not supported: name one column, with %7B for a brace")
-            }
-            "key=" => segment.set(&mut options.key, value.into())?,
+            "key=" => segment.set(&mut options.key, Template::parse(segment.encoded)?)?,
+            "timestamp=" => segment.set(&mut options.timestamp, value.into())?,
+            "types=" => segment.set(&mut options.types, Types::parse(&segment.list())?)?,
+            "format=" => segment.set(&mut options.format, FileKind::parse(&value)?)?,
+            "sheet=" => segment.set(&mut options.sheet, value.into())?,
             "header=" => segment.set(&mut options.header, segment.list())?,
             "separator=" => segment.set(&mut options.separator, parse_separator(&value)?)?,
             "quoting=" => match str::from_utf8(&value).map(str::parse) {
@@ -56,13 +63,14 @@ impl Options {
                 ),
             },
             "skip=" => segment.set(&mut options.skip_lines, segment.number()?)?,
+            "spaces=" => match &*value {
+                b"trim" | b"keep" => segment.set(&mut options.trims_spaces, *value == *b"trim")?,
+                _ => fail!(Invalid, "spaces= takes trim or keep, not '{}'", Printable(&value)),
+            },
             "duplicates=" if *value == *b"last" => {
                 segment.set(&mut options.duplicates, Duplicates::KeepLast)?
             }
             "duplicates=" => fail!(Invalid, "duplicates= takes only last, not '{}'", Printable(&value)),
-            name @ ("timestamp=" | "types=" | "format=") => {
-                fail!(Unsupported, "the option {name} is not supported")
-            }
             _ => return Ok(None),
         }
         Ok(Some(options))
@@ -72,31 +80,44 @@ impl Options {
         self.duplicates.unwrap_or_default()
     }
 
-    pub(super) fn syntax(&self, kind: FileKind) -> Result<Syntax> {
-        let for_rows = [
-            ("family=", self.family.is_some()),
-            ("key=", self.key.is_some()),
-            ("header=", self.header.is_some()),
-            ("separator=", self.separator.is_some()),
-            ("quoting=", self.quoting.is_some()),
-        ];
-        let (separator, quoting) = match kind {
-            FileKind::Rows(Dialect::Csv) => (b',', Quoting::Csv),
-            FileKind::Rows(Dialect::Tsv) => (b'\t', Quoting::Backslash),
-            FileKind::Cells => match for_rows.iter().find(|(_, given)| *given) {
-                Some((name, _)) => {
-                    fail!(Invalid, "{name} does not apply to cells.tsv: drop it, or rename the file")
-                }
-                // The line is read as a whole, escapes included.
-                None => (b'\t', Quoting::None),
-            },
+    /// The kind of a file of this name, if every option applies to it.
+    pub(super) fn kind_of(&self, name: &[u8]) -> Result<FileKind> {
+        let kind = FileKind::of(name, self.format)?;
+        let format = kind.format;
+        let (is_delimited, is_xlsx) = (matches!(format, Format::Delimited(_)), format == Format::Xlsx);
+        for (option, is_given, applies) in [
+            ("family=", self.family.is_some(), format.holds_rows()),
+            ("key=", self.key.is_some(), format.holds_rows()),
+            ("timestamp=", self.timestamp.is_some(), format.holds_rows()),
+            ("types=", self.types.is_some(), format != Format::HFile),
+            ("header=", self.header.is_some(), is_delimited || is_xlsx),
+            ("spaces=", self.trims_spaces.is_some(), is_delimited || is_xlsx),
+            ("sheet=", self.sheet.is_some(), is_xlsx),
+            ("separator=", self.separator.is_some(), is_delimited),
+            ("quoting=", self.quoting.is_some(), is_delimited),
+            ("skip=", self.skip_lines.is_some(), format.is_text() || is_xlsx),
+            ("encoding=", self.encoding.is_some(), format.is_text()),
+        ] {
+            if is_given && !applies {
+                fail!(Invalid, "{option} does not apply to {format}: drop it, or rename the file");
+            }
+        }
+        Ok(kind)
+    }
+
+    pub(super) fn syntax(&self, format: Format) -> Syntax {
+        let (separator, quoting) = match format {
+            Format::Delimited(Dialect::Csv) => (b',', Quoting::Csv),
+            Format::Delimited(Dialect::Tsv) => (b'\t', Quoting::Backslash),
+            // The line is read as a whole, so a separator that is seldom met does least work.
+            _ => (0x1f, Quoting::None),
         };
-        Ok(Syntax {
+        Syntax {
             encoding: self.encoding.unwrap_or(UTF_8),
             separator: self.separator.unwrap_or(separator),
             quoting: self.quoting.unwrap_or(quoting),
             skip_lines: self.skip_lines.unwrap_or(0),
-        })
+        }
     }
 }
 

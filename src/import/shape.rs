@@ -1,8 +1,8 @@
-//! What the records of a file stand for.
+//! What the records in the sort stand for.
 
 use super::options::Duplicates;
 use crate::error::{Result, fail};
-use crate::formats::splitter::Record;
+
 use crate::model::{CellSink, TableSchema, check_family_name};
 use crate::sort::Merge;
 use crate::sort::record::take_number;
@@ -14,17 +14,8 @@ pub struct Loaded {
     pub cells: u64,
 }
 
-/// Packs each record for the sort, and makes cells of the sorted records.
+/// Makes cells of sorted records.
 pub trait Shape: Send + Sync {
-    /// Checks a record, and appends its sort key and the rest of it. Returns false if it holds no data.
-    fn pack(
-        &mut self,
-        record: &Record<'_>,
-        families: &mut Families,
-        key: &mut Vec<u8>,
-        rest: &mut Vec<u8>,
-    ) -> Result<bool>;
-
     /// Hears of each new key. Returns a prefix of it if the records
     /// under it now seem to break a rule that [`unpack`](Self::unpack) enforces.
     fn suspect<'k>(&mut self, _key: &'k [u8], _: &Families) -> Option<&'k [u8]> {
@@ -89,6 +80,8 @@ pub struct Distinct<'a> {
     pub merge: Merge<'a>,
     pub duplicates: Duplicates,
     pub shape: &'a dyn Shape,
+    /// What a message calls a record.
+    pub unit: &'static str,
 }
 
 impl Distinct<'_> {
@@ -106,8 +99,9 @@ impl Distinct<'_> {
             } else if self.duplicates == Duplicates::Refuse {
                 fail!(
                     Invalid,
-                    "line {kept_line}: {} is also on line {line}: remove one, or import under duplicates=last/",
-                    self.shape.describe(record.key)
+                    "{unit} {kept_line}: {} is also on {unit} {line}: remove one, or import under duplicates=last/",
+                    self.shape.describe(record.key),
+                    unit = self.unit
                 );
             }
         }

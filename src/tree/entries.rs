@@ -58,6 +58,10 @@ impl Tree {
                 self.temp_files.remove(dir, name);
                 Ok(())
             }
+            Child::Node(Node::Part(part)) => {
+                self.parts.remove(&part);
+                Ok(())
+            }
             Child::Page(Page::Failure(table, name)) => {
                 self.failed_imports.clear(&table, &name);
                 Ok(())
@@ -80,6 +84,7 @@ impl Tree {
         self.temp_files.clear(table);
         self.moved_away.forget(|row| row.table == *table);
         self.failed_imports.clear_all(table);
+        self.parts.clear(table);
         self.table_changed(table);
     }
 

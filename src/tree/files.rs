@@ -91,9 +91,7 @@ impl Tree {
                     self.create_temp(&dir, name)?
                 }
                 Node::Row(_) | Node::Versions(_) => self.create_cell(caller, &dir, name, access)?,
-                Node::Imports(table, options) => {
-                    (Node::Upload(table.clone(), options.clone()), self.upload(table, options, name, access)?)
-                }
+                Node::Imports(table, options) => self.create_import(table, options, name, access)?,
                 Node::Rows(_) => {
                     fail!(Refused, "rows are directories: mkdir the row, then write ROW/family:qualifier")
                 }
@@ -133,7 +131,13 @@ impl Tree {
 
     /// Takes all of `data`, or fails.
     pub fn write(&self, caller: Caller, ino: Ino, handle: HandleId, offset: u64, data: &[u8]) -> Result<()> {
-        self.with_writing(caller, ino, handle, |writing| writing.write(self, caller, offset, data))
+        self.with_writing(caller, ino, handle, |writing| {
+            writing.write(self, caller, offset, data)?;
+            if let Some(size) = writing.size() {
+                self.inodes.report(ino, Attr::file(size, Timestamp::now(), true));
+            }
+            Ok(())
+        })
     }
 
     /// A descriptor of the file was closed. There may be others.
@@ -235,6 +239,7 @@ impl Tree {
                     .map(|handle| opened(handle, Caching::Direct)));
             }
             Node::Temp(file) => Some((Handle::Value(file.content()), Caching::Direct)),
+            Node::Part(part) => part.content()?.map(|file| (Handle::Disk(file), Caching::Direct)),
             Node::Fixed(text) => Some((Handle::Value(text.as_bytes().to_vec()), Caching::Shared)),
             Node::Page(edition) => {
                 self.pages.open(caller, edition).map(|spool| (Handle::Spool(spool), Caching::Shared))
@@ -258,6 +263,7 @@ impl Tree {
         match node {
             Node::Cell(cell, at) => self.open_cell(caller, cell, *at, access),
             Node::Temp(file) => file.open(access).map(Some),
+            Node::Part(part) => part.open(self, access),
             Node::Upload(table, options) => {
                 self.upload(table, options, &self.inodes.name(ino), access).map(Some)
             }

@@ -1,4 +1,4 @@
-//! `import/`: a file written there is loaded when its writer closes it.
+//! `import/`: a file written there is loaded when its writer closes it, unless it is one of the `parts`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,11 +6,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Tree;
-use super::files::Access;
+use super::files::{Access, read_window};
 use super::node::Node;
 use super::pages::Page;
+use super::parts::is_part;
 use super::resolve::Child;
 use super::writing::Sink;
+use crate::disk::ReadFile;
 use crate::error::{Error, Result, fail};
 use crate::import::{Import, Options};
 use crate::model::{Reservation, TableName};
@@ -18,6 +20,7 @@ use crate::sort::Allowance;
 
 const FAILED_SUFFIX: &[u8] = b".failed";
 const MAX_FAILURES: usize = 1000;
+const PIECE_BYTES: usize = 1 << 20;
 
 /// The text of each `NAME.failed`, by table and whole name.
 #[derive(Default)]
@@ -41,13 +44,18 @@ impl Failures {
         self.0.lock().retain(|(of, _), _| of != table);
     }
 
-    fn note(&self, table: &TableName, name: &[u8], error: &Error) {
+    /// `name` is that of the file that failed.
+    pub fn note(&self, table: &TableName, name: &[u8], error: &Error) {
         let mut failures = self.0.lock();
         if failures.len() == MAX_FAILURES {
             failures.pop_first();
         }
-        failures.insert((table.clone(), name.to_vec()), format!("{error}\n"));
+        failures.insert((table.clone(), failure_name(name)), format!("{error}\n"));
     }
+}
+
+fn failure_name(name: &[u8]) -> Vec<u8> {
+    [name, FAILED_SUFFIX].concat()
 }
 
 impl Tree {
@@ -58,12 +66,32 @@ impl Tree {
         options: &Options,
         name: &[u8],
     ) -> Result<Option<Child>> {
+        if let Some(part) = self.parts.find(table, name) {
+            return Ok(Some(Child::Node(Node::Part(part))));
+        }
         if name.ends_with(FAILED_SUFFIX) {
             return Ok(Some(Child::Page(Page::Failure(table.clone(), name.to_vec()))));
         }
         Ok(options
             .narrow(name)?
             .map(|narrowed| Child::Node(Node::Imports(table.clone(), Arc::new(narrowed)))))
+    }
+
+    pub(super) fn names_in_imports(&self, table: &TableName) -> impl Iterator<Item = Vec<u8>> {
+        self.parts.names(table).into_iter().chain(self.failed_imports.names(table))
+    }
+
+    pub(super) fn create_import(
+        &self,
+        table: &TableName,
+        options: &Arc<Options>,
+        name: &[u8],
+        access: Access,
+    ) -> Result<(Node, Box<dyn Sink>)> {
+        if is_part(name, access) {
+            return self.create_part(table, name, access);
+        }
+        Ok((Node::Upload(table.clone(), options.clone()), self.upload(table, options, name, access)?))
     }
 
     pub(super) fn upload(
@@ -73,77 +101,91 @@ impl Tree {
         name: &[u8],
         access: Access,
     ) -> Result<Box<dyn Sink>> {
-        self.check_table_writable(table)?;
-        self.db.reserve(0)?;
-        let memory = Allowance::shared(self.settings.import_bytes, self.open_imports.clone());
-        let import = Import::begin(
-            self.db.clone(),
-            self.settings.scratch.clone(),
-            table.clone(),
-            name,
-            options,
-            &memory,
-        )?;
-        let failure_name = [name, FAILED_SUFFIX].concat();
-        Ok(Box::new(Upload {
-            import,
-            table: table.clone(),
-            failure_name,
-            appends: access.append,
-            size: 0,
-            loaded: 0,
-            _counted: Reservation::new(&self.open_imports, 1),
-        }))
+        let upload = Upload::begin(self, table, options, name);
+        let upload = upload.inspect_err(|failure| self.failed_imports.note(table, name, failure))?;
+        Ok(Box::new(Upload { appends: access.append, ..upload }))
+    }
+
+    /// Loads a file that is all there, as if it had been copied in under this name.
+    pub(super) fn import_file(
+        &self,
+        table: &TableName,
+        options: &Options,
+        name: &[u8],
+        file: &dyn ReadFile,
+    ) -> Result<()> {
+        let mut upload = Upload::begin(self, table, options, name)?;
+        for offset in (0..file.size()).step_by(PIECE_BYTES) {
+            upload.import.write(&read_window(file, offset, PIECE_BYTES)?)?;
+        }
+        upload.load(self)
     }
 }
 
 struct Upload {
     import: Import,
     table: TableName,
-    failure_name: Vec<u8>,
+    name: Vec<u8>,
     appends: bool,
-    size: u64,
-    loaded: u64,
+    is_pending: bool,
     _counted: Reservation,
+}
+
+impl Upload {
+    fn begin(tree: &Tree, table: &TableName, options: &Options, name: &[u8]) -> Result<Self> {
+        tree.check_table_writable(table)?;
+        tree.db.reserve(0)?;
+        let memory = Allowance::shared(tree.settings.import_bytes, tree.open_imports.clone());
+        let scratch = tree.settings.scratch.clone();
+        Ok(Self {
+            import: Import::begin(tree.db.clone(), scratch, table.clone(), name, options, &memory)?,
+            table: table.clone(),
+            name: name.to_vec(),
+            appends: false,
+            is_pending: false,
+            _counted: Reservation::new(&tree.open_imports, 1),
+        })
+    }
+
+    fn load(&mut self, tree: &Tree) -> Result<()> {
+        tree.drafts.await_closed(|cell| cell.row.table == self.table);
+        self.import.commit()?;
+        self.is_pending = false;
+        tree.failed_imports.clear(&self.table, &failure_name(&self.name));
+        tree.table_changed(&self.table);
+        Ok(())
+    }
 }
 
 impl Sink for Upload {
     fn write(&mut self, _tree: &Tree, offset: u64, data: &[u8]) -> Result<()> {
-        if offset != self.size && !self.appends {
-            fail!(
-                Invalid,
-                "a file must be written to import/ from start to end: write it elsewhere and copy it in"
-            );
-        }
-        self.size += data.len() as u64;
-        self.import.write(data)
+        self.is_pending = true;
+        if self.appends { self.import.write(data) } else { self.import.write_at(offset, data) }
     }
 
     fn commit(&mut self, tree: &Tree) -> Result<()> {
-        if self.is_pending() {
-            tree.drafts.await_closed(|cell| cell.row.table == self.table);
-            self.import.commit()?;
-            self.loaded = self.size;
-            tree.failed_imports.clear(&self.table, &self.failure_name);
-            tree.table_changed(&self.table);
-        }
-        Ok(())
+        if self.is_pending { self.load(tree) } else { Ok(()) }
     }
 
     fn truncate(&mut self, _tree: &Tree, size: u64) -> Result<()> {
-        if size < self.size {
+        if size < self.import.size() {
             fail!(Invalid, "what has been written to import/ cannot be taken back");
         }
         Ok(())
     }
 
+    /// DuckDB checks it before it closes the file.
+    fn size(&self) -> Option<u64> {
+        Some(self.import.size())
+    }
+
     fn is_pending(&self) -> bool {
-        self.size > self.loaded
+        self.is_pending
     }
 
     fn end(&mut self, tree: &Tree, failure: Option<&Error>) {
         if let Some(failure) = failure {
-            tree.failed_imports.note(&self.table, &self.failure_name, failure);
+            tree.failed_imports.note(&self.table, &self.name, failure);
         }
     }
 }

@@ -122,9 +122,7 @@ impl Tree {
             Node::Matches(table, query) => scanned = Some(self.list_matches(table, query)?),
             Node::MatchedRow(row, query) => scanned = Some(self.list_matched_cells(row, query)?),
             Node::Versions(cell) => scanned = Some(self.list_versions(cell)?),
-            Node::Imports(table, _) => {
-                names.extend(self.failed_imports.names(table).into_iter().map(Name::file))
-            }
+            Node::Imports(table, _) => names.extend(self.names_in_imports(table).map(Name::file)),
             Node::Table(_) | Node::Region(_) | Node::Store(_) => self.list_layout(dir, &mut names)?,
             Node::DiskDir(path) => {
                 let shown = self.disk.list(path)?.into_iter().filter(|entry| !entry.name.starts_with('.'));

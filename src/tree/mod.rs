@@ -25,6 +25,7 @@ mod names;
 mod node;
 mod operations;
 mod pages;
+mod parts;
 mod put;
 mod regions;
 mod replies;
@@ -100,6 +101,7 @@ pub struct Tree {
     pages: pages::Pages,
     spans: matches::Spans,
     failed_imports: imports::Failures,
+    parts: parts::Parts,
     open_imports: Arc<AtomicUsize>,
     last_results: control::LastResults,
 }
@@ -134,6 +136,7 @@ impl Tree {
             pages: Default::default(),
             spans: Default::default(),
             failed_imports: Default::default(),
+            parts: Default::default(),
             open_imports: Default::default(),
             last_results: Default::default(),
         }

@@ -1,4 +1,4 @@
-//! `rename`: of rows, of cells, and of the files that editors save through.
+//! `rename`: of rows, of cells, of the files that editors save through, and of those that wait in `import/`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -96,6 +96,12 @@ impl Tree {
                     let (target, _) = self.cell_to_write(&to_dir, to_name)?;
                     self.move_cell(&cell, &target)?;
                     Some(Node::Cell(target, None))
+                }
+                (Node::Part(part), Node::Imports(table, options))
+                    if let Node::Imports(of, old_options) = &from_dir
+                        && of == table =>
+                {
+                    Some(self.rename_part(part, table, [old_options, options], to_name)?)
                 }
                 (Node::Temp(file), Node::Row(_) | Node::Table(_)) => {
                     let saved = if stays_temporary() {
@@ -222,5 +228,7 @@ impl Tree {
 }
 
 fn immovable() -> Error {
-    Error::Refused("only rows and cells can be moved, and only within their table: use cp".to_owned())
+    Error::Refused(
+        "only rows, cells and import/NAME.part can be moved, and only within their table: use cp".to_owned(),
+    )
 }

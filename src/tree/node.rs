@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::pages::Edition;
+use super::parts::Part;
 use super::temp::TempFile;
 use crate::import;
 use crate::model::{Address, Column, Scope, TableName, Timestamp};
@@ -59,6 +60,8 @@ pub(super) enum Node {
     Imports(TableName, Arc<import::Options>),
     /// A file on its way into `import/`.
     Upload(TableName, Arc<import::Options>),
+    /// One that waits there for a rename.
+    Part(Arc<Part>),
 
     Controls(Arc<Scope>),
     Region(Arc<Scope>),

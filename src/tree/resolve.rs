@@ -38,11 +38,13 @@ pub(super) enum Child {
 
 impl Child {
     pub fn is_dir(&self) -> bool {
-        use Node::{Cell, DiskFile, Fixed, Page, Stream, Temp, Upload};
+        use Node::{Cell, DiskFile, Fixed, Page, Part, Stream, Temp, Upload};
         !matches!(
             self,
             Self::Page(_)
-                | Self::Node(Cell(..) | DiskFile(_) | Fixed(_) | Page(_) | Stream(..) | Temp(_) | Upload(..))
+                | Self::Node(
+                    Cell(..) | DiskFile(_) | Fixed(_) | Page(_) | Part(_) | Stream(..) | Temp(_) | Upload(..)
+                )
         )
     }
 }
@@ -217,6 +219,7 @@ impl Tree {
                 Node::Versions(cell) => dir_if(self.can_have_versions(cell)?),
                 Node::Temp(file) => Some(file.attr()),
                 Node::Upload(..) => None,
+                Node::Part(part) => part.attr(),
                 Node::Controls(scope) if scope.table.is_none() => dir_if(true),
                 Node::Controls(scope) | Node::Region(scope) => dir_if(!self.db.regions(scope)?.is_empty()),
                 Node::Store(scope) => dir_if(self.store_status(scope)?.is_some()),

@@ -38,6 +38,11 @@ pub(super) trait Sink: Send {
         None
     }
 
+    /// For a file whose size only its writer knows.
+    fn size(&self) -> Option<u64> {
+        None
+    }
+
     /// Whether anything would be lost if the handle were abandoned now.
     fn is_pending(&self) -> bool;
 
@@ -78,6 +83,10 @@ impl Writing {
 
     pub fn has_failed(&self) -> bool {
         self.sink.is_err()
+    }
+
+    pub fn size(&self) -> Option<u64> {
+        self.sink.as_ref().ok()?.size()
     }
 
     pub fn write(&mut self, tree: &Tree, caller: Caller, offset: u64, data: &[u8]) -> Result<()> {

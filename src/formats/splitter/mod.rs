@@ -65,6 +65,13 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// Whether the field is empty, or quotes with nothing in them.
+    #[inline]
+    pub fn is_blank(&self, index: usize) -> bool {
+        let raw = self.raw_field(index);
+        raw.is_empty() || (self.quoting == Quoting::Csv && raw == b"\"\"")
+    }
+
     pub fn field_count(&self) -> usize {
         self.fields.len()
     }
@@ -94,6 +101,39 @@ impl<'a> Record<'a> {
             }),
             _ => Ok(Cow::Borrowed(raw)),
         }
+    }
+}
+
+/// Builds records for the formats that have no separators. It keeps its memory from one to the next.
+#[derive(Default)]
+pub struct Fields {
+    /// The open field is appended here.
+    pub text: Vec<u8>,
+    ranges: Vec<Range<usize>>,
+}
+
+impl Fields {
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.ranges.clear();
+    }
+
+    pub fn count(&self) -> usize {
+        self.ranges.len()
+    }
+
+    #[inline]
+    pub fn end_field(&mut self) {
+        self.ranges.push(self.ranges.last().map_or(0, |last| last.end)..self.text.len());
+    }
+
+    /// Adds empty fields until there are `count`.
+    pub fn pad(&mut self, count: usize) {
+        (self.count()..count).for_each(|_| self.end_field());
+    }
+
+    pub fn as_record(&self, line: u64) -> Record<'_> {
+        Record { line, text: &self.text, fields: &self.ranges, quoting: Quoting::None }
     }
 }
 

@@ -1,5 +1,8 @@
 //! Imports into the engine on the simulated disk, read back through queries.
 
+mod compressed;
+mod json;
+mod keys;
 mod properties;
 mod saved_files;
 
@@ -54,13 +57,25 @@ impl Fixture {
     }
 
     fn read(&self, format: &str) -> String {
+        String::from_utf8(self.read_bytes(format)).unwrap()
+    }
+
+    fn read_bytes(&self, format: &str) -> Vec<u8> {
         let format = Format::parse(format.as_bytes()).unwrap();
         let view = self.engine.view(&self.table).unwrap();
         let plan = Plan::new(view.schema(), &Query::default(), &format).unwrap();
         let mut output = Output::new(view, plan.into());
         let mut text = Vec::new();
         while output.next_chunk(&mut text).unwrap() {}
-        String::from_utf8(text).unwrap()
+        text
+    }
+
+    /// The table after one import into it.
+    #[track_caller]
+    fn after(path: &str, bytes: impl AsRef<[u8]>, format: &str) -> String {
+        let fixture = Self::new(&[]);
+        fixture.import(path, bytes.as_ref(), 7).unwrap();
+        fixture.read(format)
     }
 
     /// Fails before the close, which a shell would not report.
@@ -111,7 +126,9 @@ fn faults_fail_the_write_and_name_their_line() {
         format!("id,a\nk,{}x\n", "x".repeat(10 << 20)),
         &["line 2", "value is over"],
     );
-    fixture.assert_refused("key=ID/x.csv", "id,a\n", &["line 1", "key=ID", "id, a"]);
+    fixture.assert_refused("key=no/x.csv", "id,a\n", &["line 1", "key=no", "id, a"]);
+    fixture.assert_refused("key=ID/x.csv", "id,Id\n", &["line 1", "field 1 and field 2"]);
+    fixture.assert_refused("cells.tsv", "r\tf:a\t1\t\tDeleteColumn\n", &["line 1", "raw"]);
     fixture.assert_refused("cells.tsv", "r\tg:a\t1\tx\n", &["line 1", "unknown family"]);
     fixture.assert_refused(
         "cells.tsv",
@@ -139,11 +156,18 @@ fn bad_names_and_options_are_refused_before_any_write() {
         "quoting=x/x.csv",
         "key=a/cells.tsv",
         "header=id,g:a/x.csv",
+        "x.parquet.gz",
+        "format=doc/x.csv",
+        "sheet=a/x.csv",
+        "skip=1/x.parquet",
+        "key={a/x.csv",
+        "key=a}/x.csv",
+        "key={}/x.csv",
+        "key={a:pad0}/x.csv",
+        "key={a:salt1}/x.csv",
+        "types=row:byte/x.csv",
     ] {
         assert!(matches!(fixture.begin(path), Err(Error::Invalid(_))), "{path}");
-    }
-    for path in ["x.csv.gz", "x.parquet", "key={a}_{b}/x.csv", "timestamp=at/x.csv"] {
-        assert!(matches!(fixture.begin(path), Err(Error::Unsupported(_))), "{path}");
     }
     assert_eq!(Options::default().narrow(b"x=1.csv").unwrap(), None);
 }
@@ -167,6 +191,26 @@ fn each_commit_loads_what_was_added_and_a_drop_loads_nothing() {
     import.write(b"4,dropped\n").unwrap();
     drop(import);
     assert_eq!(fixture.read("rows.csv"), "row,info:a\n1,x\n2,y\n3,z\n");
+}
+
+#[test]
+fn pieces_may_come_in_any_order_but_must_all_come() {
+    let (text, mut random) = ("row,f:a\n1,x\n2,y\n3,z\n", fastrand::Rng::with_seed(1));
+    let mut pieces: Vec<_> = (0..).step_by(3).zip(text.as_bytes().chunks(3)).collect();
+    for _ in 0..20 {
+        random.shuffle(&mut pieces);
+        let fixture = Fixture::new(&[]);
+        let [mut whole, mut holed] = [(); 2].map(|()| fixture.begin("x.csv").unwrap());
+        for &(offset, piece) in &pieces {
+            whole.write_at(offset, piece).unwrap();
+            if offset != 12 {
+                holed.write_at(offset, piece).unwrap();
+            }
+        }
+        assert!(holed.commit().unwrap_err().to_string().contains("from start to end"));
+        whole.commit().unwrap();
+        assert_eq!(fixture.read("rows.csv"), text);
+    }
 }
 
 #[test]

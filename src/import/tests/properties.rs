@@ -21,10 +21,11 @@ fn assert_round_trips(format: &str, pieces: &[&[u8]], finish_value: &[u8]) {
                 (When::At(Timestamp(random.i64(0..5) << 40)), &[&value, finish_value].concat());
             source.engine.mutate(&source.table, &[Mutation::Put { cell, when, value }]).unwrap();
         }
-        let text = source.read(format);
+        let bytes = source.read_bytes(format);
         let copy = Fixture { memory_bytes: random.choice([2000, 1 << 20]).unwrap(), ..Fixture::new(&[]) };
-        copy.import(format, text.as_bytes(), random.usize(1..100)).unwrap();
-        assert_eq!(copy.read(format), text, "seed {seed}");
+        copy.import(format, &bytes, random.usize(1..100)).unwrap();
+        let shown_as = if format.starts_with("cells") { "cells.tsv" } else { "rows.tsv" };
+        assert_eq!(copy.read(shown_as), source.read(shown_as), "{format}, seed {seed}");
     }
 }
 
@@ -33,6 +34,7 @@ fn cells_read_back_for_any_bytes_and_every_version() {
     let pieces: [&[u8]; 11] =
         [b"\0", b"\x01", b"\xff", b"\t", b"\n", b"\r", b"\\", b"\"", b":", b" ", b"\xef\xbb\xbf"];
     assert_round_trips("cells.tsv", &pieces, b"");
+    assert_round_trips("cells.jsonl", &pieces, b"");
     assert_round_trips("cells.tsv", &pieces[10..], b"");
     assert_round_trips("cells.tsv", &pieces[..2], b"");
 }
@@ -41,8 +43,9 @@ fn cells_read_back_for_any_bytes_and_every_version() {
 fn rows_of_text_read_back() {
     let pieces = ["n", "京", ",", ";", "\t", "\n", "\r", "\\", "\"", " ", "\x0c"].map(str::as_bytes);
     // An empty value stores no cell, and a final newline is not shown.
-    assert_round_trips("rows.csv", &pieces, b" ");
-    assert_round_trips("rows.tsv", &pieces, b" ");
+    for format in ["rows.csv", "rows.tsv", "rows.jsonl", "rows.parquet", "rows.xlsx"] {
+        assert_round_trips(format, &pieces, b" ");
+    }
 }
 
 #[test]
@@ -70,6 +73,7 @@ fn a_repeat_is_found_in_a_spilled_run_and_past_the_fingerprints() {
     let fixture = Fixture { memory_bytes: 8000, ..Fixture::new(&[]) };
     let rows = (2..3000).fold(String::from("id,a\n"), |text, line| text + &format!("k{line},x\n"));
     fixture.assert_refused("x.csv", format!("{rows}k2,y\n"), &["line 3000", "on line 2:"]);
+    fixture.assert_refused("x.csv", format!("{rows}k2999,y\n"), &["line 3000", "on line 2999:"]);
     let error = fixture.import("x.csv", format!("{rows}k2900,y\n").as_bytes(), 4096).unwrap_err();
     assert!(error.to_string().starts_with("line 3000: the key 'k2900' is also on line 2900"), "{error}");
     assert_eq!(fixture.read("count"), "0\n");

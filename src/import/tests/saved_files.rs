@@ -53,6 +53,9 @@ fn an_ambiguous_file_is_refused_with_the_segment_that_settles_it() {
     assert_needs("quoting=csv", "x.tsv", "id\tname\tcity\n007\t\"Li, Wei\"\t北京\n008\tAnn\t\n", LOADED);
     assert_needs("quoting=none", "x.tsv", "id\tdir\n1\tC:\\data\n", "row,info:dir\n1,C:\\data\n");
     assert_needs("quoting=none", "x.csv", "id,a\n1,\"x\" y\n", "row,info:a\n1,\"\"\"x\"\" y\"\n");
+    assert_needs("spaces=trim", "x.csv", "id , a, b\n1  , x,\" y\"\n", "row,info:a,info:b\n1,x, y\n");
+    assert_needs("spaces=keep", "x.csv", "id, a\n1, x\n", "row,info:a\n1, x\n");
+    assert_needs("skip=2", "x.csv", format!("Exported,May\nBy,Ann\n{CLEAN}"), LOADED);
     assert_needs("duplicates=last", "x.csv", "id,a,b\n1,x,x\n1,y,\n", "row,info:a\n1,y\n");
 }
 
