@@ -84,3 +84,34 @@ fn what_a_worksheet_cannot_hold_is_refused() {
         refused 'cat $T/scan/rows.xlsx' "cf:q in row 'r1'" 32,767
     "#);
 }
+
+#[test]
+fn rows_of_text_read_back_from_every_format() {
+    run(&format!(
+        "{AWKWARD}{}",
+        r#"
+    for format in csv tsv jsonl parquet xlsx; do
+        mkdir $D/$format; cp $T/scan/rows.$format $D/$format/import/
+        cmp $D/$format/scan/rows.tsv $T/scan/rows.tsv
+    done
+    "#
+    ));
+}
+
+#[test]
+fn cells_read_back_with_every_byte_and_version() {
+    run(r#"
+        # Avro's and protobuf's bytes for 150 and "hi", then random ones.
+        printf '\xAC\x02\x04hi' > $R/cf:avro; printf '\x08\x96\x01\x12\x02hi\n' > $R/cf:protobuf
+        python3 -c 'import random
+        random.seed(1)
+        some = lambda least: "".join(f"\\x{byte:02X}" for byte in random.randbytes(random.randint(least, 3)))
+        for _ in range(3000):
+            print(some(1)[:4], "cf:" + some(0)[:4], random.randrange(9), some(0), sep="\t")' > $T/put
+        for format in tsv jsonl; do
+            mkdir $D/$format; cat $T/schema > $D/$format/schema; cp $T/scan/cells.$format $D/$format/import/
+            cmp $D/$format/scan/cells.tsv $T/scan/cells.tsv
+            for cell in cf:avro cf:protobuf; do cmp $D/$format/rows/r1/$cell $R/$cell; done
+        done
+    "#);
+}

@@ -24,6 +24,7 @@ mod places;
 mod put;
 mod queries;
 mod races;
+mod recipes;
 mod regions;
 mod scale;
 mod segments;

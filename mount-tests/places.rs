@@ -121,6 +121,7 @@ fn import_makes_what_is_missing() {
         holds <(cellfs scan $P $N:people rows.csv) row,who:name 1/0,laoda
         cellfs import $P $N rows.tsv; cellfs import $P $N key=x.csv
         holds <(cellfs scan $P $N count) 50001
+        printf 'id,q\nr,v\n' | cellfs import $P piped$N - format=csv; holds <(cellfs scan $P piped$N keys) r
         cellfs import stores/$N t people.csv
         holds <(cellfs scan stores/$N t keys) laoda
         "#,

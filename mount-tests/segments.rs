@@ -62,6 +62,20 @@ fn where_compares_numbers_as_numbers_and_the_rest_as_text() {
 }
 
 #[test]
+fn a_filter_works_beside_the_other_segments_and_says_where_it_is_wrong() {
+    with_people(
+        r#"
+    F="$T/scan/filter=SingleColumnValueFilter('geo', 'zip', =, 'regexstring:7', true, true) AND QualifierFilter(!=, 'binary:age')"
+    holds "$F/reverse/rows.csv" row,cf:name,geo:zip b,Bob,7 a,Ann,007
+    holds "$F/where=cf:age>9/keys" b; lists "$F/rows" a b; lists "$F/rows/a" cf:name geo:zip
+    holds "$T/stream/filter=PageFilter(3)/offset=1/count" 2; absent "$T/scan/filter=PageFilter(3)/rows/d"
+    refused "cat \"\$T/scan/filter=PrefixFilter('a') AND Prefix('b')/keys\"" 'column 23'
+    grep '^cat ' $PROJECT/docs/filters.md > examples; echo info >> $T/schema; bash -e examples > /dev/null
+    "#,
+    );
+}
+
+#[test]
 fn a_sum_is_exact_and_refuses_what_is_no_number() {
     with_people(
         r#"

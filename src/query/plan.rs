@@ -8,7 +8,7 @@ use super::reordered::{ColumnOrder, Reordered};
 use super::{Format, Query};
 use crate::error::{Result, fail};
 use crate::model::{
-    Column, Cursor, Pick, RowRange, Scan, Selection, TableSchema, TableView, Timestamp, Types,
+    Column, Cursor, Filter, Pick, RowRange, Scan, Selection, TableSchema, TableView, Timestamp, Types,
 };
 
 pub struct Plan {
@@ -43,6 +43,7 @@ impl Plan {
             until: query.until.unwrap_or(Timestamp::LATEST),
             raw: query.raw.is_some(),
             conditions: conditions.collect::<Result<_>>().map_err(|error| error.at("where="))?,
+            filter: query.filter.as_deref().map(Filter::parse).transpose()?.map(Arc::new),
             offset: query.offset.unwrap_or(0),
             limit: query.limit,
             ..Scan::new(RowRange::default())
@@ -60,7 +61,7 @@ impl Plan {
         if let Format::Sum(name) = format {
             plan.summed = Some(column_named(name, schema).map_err(|error| error.at("sum="))?);
         }
-        plan.simplify_total(query)?;
+        plan.simplify_total()?;
         Ok(plan)
     }
 
@@ -111,8 +112,8 @@ impl Plan {
     }
 
     /// A total needs neither an order nor other columns, unless they decide which cells count.
-    fn simplify_total(&mut self, query: &Query) -> Result<()> {
-        let counts_all = self.scan.is_divisible() && query.filter.is_none();
+    fn simplify_total(&mut self) -> Result<()> {
+        let counts_all = self.scan.is_divisible() && self.scan.filter.is_none();
         self.scan.reverse &= !(counts_all && matches!(self.format, Format::Count | Format::Sum(_)));
         match &self.summed {
             Some(column) if !self.scan.columns.covers(&column.family, &column.qualifier) => {

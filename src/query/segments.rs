@@ -3,7 +3,7 @@
 use super::comparison::Comparison;
 use crate::error::{Result, fail};
 use crate::formats::segment::Segment;
-use crate::model::{Pick, Scan, Timestamp, Types, check_family_name};
+use crate::model::{Filter, Pick, Scan, Timestamp, Types, check_family_name};
 
 /// The default query is the whole table. The order of its segments makes no difference.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -45,16 +45,12 @@ impl Query {
             "until=" => segment.set(&mut query.until, moment()?)?,
             "raw" => segment.set(&mut query.raw, ())?,
             "where=" => query.comparisons.push(Comparison::parse(segment.encoded)?),
-            "filter=" => segment.set(&mut query.filter, value.to_vec())?,
+            "filter=" => segment.set(&mut query.filter, Filter::parse(&value).map(|_| value.to_vec())?)?,
             "types=" => segment.set(&mut query.types, Types::parse(&segment.list())?)?,
             name @ ("match=" | "salvage") => fail!(Unsupported, "the segment {name} is not supported"),
             _ => return Ok(None),
         }
         Ok(Some(query))
-    }
-
-    pub fn has_filter(&self) -> bool {
-        self.filter.is_some()
     }
 }
 

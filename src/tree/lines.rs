@@ -36,7 +36,9 @@ impl Tree {
             }
             Page::Control(scope, action) => {
                 let mut merged = None;
-                Box::new(move |tree, text, first, _| tree.run_control(&scope, action, text, first, &mut merged))
+                Box::new(move |tree, text, first, _| {
+                    tree.run_control(&scope, action, text, first, &mut merged)
+                })
             }
             _ => fail!(Refused, "this file can only be read"),
         };

@@ -57,7 +57,7 @@ impl Tree {
         let (family, qualifier) = (&*cell.column.family, &*cell.column.qualifier);
         let narrow = |scan: &mut Scan| {
             // A filter may need the row's other cells to decide.
-            if scan.columns.covers(family, qualifier) && !query.has_filter() {
+            if scan.columns.covers(family, qualifier) && scan.filter.is_none() {
                 scan.columns = Selection::one((*cell.column).clone());
             }
         };
