@@ -58,6 +58,12 @@ def read_all(path: Path) -> None:
             pass
 
 
+def copy(source: Path, target: Path) -> None:
+    """As `cat` does. `shutil.copyfile` goes by the size, which a stream has not."""
+    with source.open("rb", buffering=0) as reader, target.open("wb") as writer:
+        shutil.copyfileobj(reader, writer, 128 << 10)
+
+
 def rate(rows: int, seconds: float) -> str:
     per_second = rows / seconds
     return f"{per_second / 1e6:.2f}M" if per_second >= 1e6 else f"{per_second / 1e3:.0f}k"
@@ -82,10 +88,10 @@ class Store:
         self.mount = mount
         self.numbers = itertools.count()
 
-    def load(self, file: Path, rows: int, options: str = "") -> tuple[Path, float]:
+    def load(self, file: Path, rows: int) -> tuple[Path, float]:
         table = self.mount / f"data/default/t{next(self.numbers)}"
         table.mkdir()
-        seconds = best_seconds(lambda: shutil.copyfile(file, table / "import" / options / file.name), 1)
+        seconds = best_seconds(lambda: copy(file, table / "import" / file.name), 1)
         if int((table / "stream/count").read_text()) != rows:
             sys.exit(f"{file} did not load as {rows} rows")
         return table, seconds
@@ -128,20 +134,24 @@ def measure_formats(store: Store, table: Path, rows: int, work: Path) -> None:
         small_path = table / f"stream/limit={SMALL_ROWS}" / name
         large_path = table / "stream" / ("" if count == rows else f"limit={count}") / name
         small, large = work / f"small.{name}", work / f"large.{name}"
-        small_out = best_seconds(partial(shutil.copyfile, small_path, small), 20)
-        large_out = best_seconds(partial(shutil.copyfile, large_path, large))
+        small_out = best_seconds(partial(copy, small_path, small), 20)
+        large_out = best_seconds(partial(copy, large_path, large))
         small_in, large_in = store.time_import(small, SMALL_ROWS, 5), store.time_import(large, count, 2)
         duck_out = duck_in = None
         if duck:
             with duckdb.connect(work / "orders.duckdb") as connection:
-                duck_out = best_seconds(partial(connection.execute, f"COPY orders TO '{work}/out' ({duck[0]})"))
+                duck_out = best_seconds(
+                    partial(connection.execute, f"COPY orders TO '{work}/out' ({duck[0]})")
+                )
             duck_in = time_duckdb_load(duck[1].format(large), work / "loaded.duckdb")
         outs = f"{small_out * 1e3:.2f} ms", rate(count, large_out), ratio(large_out, duck_out)
-        print_row(f"`{name}`", *outs, f"{small_in * 1e3:.1f} ms", rate(count, large_in), ratio(large_in, duck_in))
+        print_row(
+            f"`{name}`", *outs, f"{small_in * 1e3:.1f} ms", rate(count, large_in), ratio(large_in, duck_in)
+        )
         if name == "rows.csv":
             measure_compressed(store, small, large, rows, work)
         large.unlink()
-    
+
 
 def measure_hfiles(store: Store, table: Path, rows: int, work: Path) -> None:
     small_table, _ = store.load(work / "small.rows.csv", SMALL_ROWS)
@@ -173,7 +183,9 @@ def measure_queries(table: Path, rows: int, work: Path) -> None:
     with duckdb.connect(work / "orders.duckdb") as connection:
         for path, sql in QUERIES.items():
             ours = best_seconds(partial(read_all, table / "stream" / path))
-            peers = best_seconds(partial(lambda text: connection.execute(text).fetchall(), sql)) if sql else None
+            peers = (
+                best_seconds(partial(lambda text: connection.execute(text).fetchall(), sql)) if sql else None
+            )
             print_row(f"`{path}`", rate(rows, ours), ratio(ours, peers))
 
 
