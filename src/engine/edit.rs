@@ -58,9 +58,10 @@ impl<'a> Edit<'a> {
                 Ok(value)
             }),
             Mutation::Increment { cell, amount } => self.increment(cell, amount),
-            Mutation::DeleteVersion { cell, timestamp } => {
-                self.settle_expiry(cell.row, cell.family)?;
-                self.write(cell, timestamp, Kind::Delete, b"")
+            Mutation::DeleteVersion { cell, timestamp } => self.delete_version(cell, timestamp),
+            Mutation::DeleteNewest { cell } => {
+                let newest = self.newest(cell)?;
+                self.delete_version(cell, newest.map_or(self.view.now, |newest| newest.timestamp))
             }
             Mutation::DeleteColumn { cell, until } => self.delete_column(cell, until),
             Mutation::DeleteFamilyVersion { row, family, timestamp } => {
@@ -94,8 +95,7 @@ impl<'a> Edit<'a> {
         when: When,
         change: impl FnOnce(Option<Vec<u8>>) -> Result<Vec<u8>>,
     ) -> Result<()> {
-        self.view.store_of(cell.row, cell.family)?;
-        let value = change(self.view.get(cell)?.map(|newest| newest.value))?;
+        let value = change(self.newest(cell)?.map(|newest| newest.value))?;
         self.put(cell, when, &value)?;
         self.outcome.applied.values.push(value);
         Ok(())
@@ -106,6 +106,11 @@ impl<'a> Edit<'a> {
             let sum = amount.add_to(newest.as_deref());
             sum.map_err(|error| error.at(format_args!("{} of row '{}'", cell.column(), Printable(cell.row))))
         })
+    }
+
+    fn delete_version(&mut self, cell: Address<'_>, timestamp: Timestamp) -> Result<()> {
+        self.settle_expiry(cell.row, cell.family)?;
+        self.write(cell, timestamp, Kind::Delete, b"")
     }
 
     fn delete_column(&mut self, cell: Address<'_>, until: Option<Timestamp>) -> Result<()> {
@@ -209,6 +214,12 @@ impl<'a> Edit<'a> {
             );
         }
         Ok(())
+    }
+
+    /// Refuses a row or a family that could not be written.
+    fn newest(&self, cell: Address<'_>) -> Result<Option<Version>> {
+        self.view.store_of(cell.row, cell.family)?;
+        self.view.get(cell)
     }
 
     fn read(&self, scan: &Scan) -> Result<Vec<(KeyBuf, Version)>> {

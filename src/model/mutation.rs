@@ -96,6 +96,10 @@ pub enum Mutation<'a> {
         cell: Address<'a>,
         timestamp: Timestamp,
     },
+    /// As `DeleteVersion`, at the newest version's timestamp, or at the clock's if there is none.
+    DeleteNewest {
+        cell: Address<'a>,
+    },
     /// Versions up to and including `until`, or all of them.
     DeleteColumn {
         cell: Address<'a>,
