@@ -235,3 +235,15 @@ start_hbase() { PORT=$((20000 + $$ % 10000)) HEAP=1g "$PROJECT/tools/hbase" stan
 
 # hbase_java PROGRAM ARGUMENT...   one of mount-tests/interop/
 hbase_java() { "$PROJECT/tools/hbase" java "$W/hbase" "$PROJECT/mount-tests/interop/$1.java" "${@:2}"; }
+
+## The shell
+
+# hb STATEMENT...   runs them on the mount, and prints their output without its times
+hb() { printf '%s\n' 'set_output EPOCH => true' "$@" | cellfs shell "$M" | sed -E '/^Took [0-9]+\.[0-9]{4} seconds$/d'; }
+
+# prints STATEMENT LINE...
+prints() { is "$(hb "$1")" "$(printf '%s\n' "${@:2}")"; }
+
+# rejects STATEMENT PATTERN...   it fails, and changes no table
+# shellcheck disable=SC2016 # The shells that `refused` starts expand it.
+rejects() { STATEMENT=$1 refused 'cellfs shell $M -c "$STATEMENT"' "${@:2}"; }

@@ -28,6 +28,8 @@ mod recipes;
 mod regions;
 mod scale;
 mod segments;
+mod shell;
+mod shell_command;
 mod snapshots;
 mod tables;
 mod upkeep;

@@ -12,7 +12,7 @@ fn compaction_works_at_every_level() {
                 is $(store_files | wc -l) 1
             done
         done
-        lists $M/control compact flush major_compact
+        lists $M/control compact flush major_compact shell
         lists $(region)/control compact flush major_compact split
         lists $T/control compact drop flush major_compact merge restore snapshot split truncate
     "#);

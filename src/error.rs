@@ -64,7 +64,14 @@ impl Error {
     /// Says where in the caller's input the fault lies, such as `line 7`. Other faults are unchanged.
     #[cold]
     pub fn at(mut self, place: impl std::fmt::Display) -> Self {
-        if let Self::Invalid(message) | Self::TooLarge(message) | Self::Unsupported(message) = &mut self {
+        if let Self::NotFound(message)
+        | Self::Exists(message)
+        | Self::NotEmpty(message)
+        | Self::Invalid(message)
+        | Self::TooLarge(message)
+        | Self::Refused(message)
+        | Self::Unsupported(message) = &mut self
+        {
             *message = format!("{place}: {message}");
         }
         self

@@ -18,6 +18,7 @@
 //! | [`formats`] | CSV and TSV, in and out |
 //! | [`query`] | path segments, and the text of a result |
 //! | [`import`] | bulk loads of users' files |
+//! | [`shell`] | the HBase shell's language |
 //! | [`tree`] | the directory tree as plain methods, free of FUSE |
 //! | [`fuse`] | the kernel's requests, translated |
 //! | [`cli`] | the `cellfs` command |
@@ -36,6 +37,7 @@ pub mod model;
 pub mod proto;
 pub mod query;
 pub mod read;
+pub mod shell;
 pub mod sort;
 pub mod tree;
 pub mod wal;

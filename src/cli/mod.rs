@@ -1,6 +1,7 @@
 //! The `cellfs` command: its arguments, and a file for each subcommand.
 
 mod daemon;
+mod editor;
 mod export;
 mod hfile;
 mod import;
@@ -10,6 +11,7 @@ mod options;
 mod place;
 mod scan;
 mod segments;
+mod shell;
 mod store;
 mod umount;
 
@@ -35,6 +37,8 @@ enum Command {
     /// Unmount a store. Returns once its daemon has flushed and let it go
     #[command(alias = "unmount")]
     Umount(umount::Arguments),
+    /// Run statements of the HBase shell: typed, from a file, or from standard input
+    Shell(shell::Arguments),
     /// Print the result of a query
     Scan(scan::Arguments),
     /// Load a file into a table, whole or not at all. Creates the table and the store if need be
@@ -58,6 +62,7 @@ pub fn main() -> ExitCode {
     let result = match command {
         Command::Mount(arguments) => mount::run(arguments),
         Command::Umount(arguments) => umount::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Shell(arguments) => shell::run(&arguments),
         Command::Scan(arguments) => scan::run(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Import(arguments) => import::run(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Export(arguments) => export::run(&arguments),

@@ -5,16 +5,25 @@ use std::sync::Arc;
 use super::Engine;
 use super::table::Table;
 use crate::error::Result;
-use crate::model::{Admin, Compaction, Scope, SnapshotInfo, TableName, TableSchema};
+use crate::model::{Admin, Bounds, Compaction, Properties, Scope, SnapshotInfo, TableName, TableSchema};
 
 impl Admin for Engine {
     fn namespaces(&self) -> Vec<String> {
         self.namespaces.read().iter().cloned().collect()
     }
 
-    fn create_namespace(&self, name: &str) -> Result<()> {
+    fn create_namespace(&self, name: &str, properties: Properties) -> Result<()> {
         self.check_writable()?;
-        self.add_namespace(name)
+        self.add_namespace(name, properties)
+    }
+
+    fn namespace_properties(&self, name: &str) -> Result<Properties> {
+        self.properties_of(name)
+    }
+
+    fn set_namespace_properties(&self, name: &str, properties: Properties) -> Result<()> {
+        self.check_writable()?;
+        self.replace_properties(name, properties)
     }
 
     fn remove_namespace(&self, name: &str) -> Result<()> {
@@ -45,8 +54,8 @@ impl Admin for Engine {
         self.drop_with_rows(&*self.user_table(table)?)
     }
 
-    fn truncate(&self, table: &TableName) -> Result<Option<String>> {
-        self.delete_all_rows(&*self.user_table(table)?)
+    fn truncate(&self, table: &TableName, bounds: Bounds) -> Result<Option<String>> {
+        self.delete_all_rows(&*self.user_table(table)?, bounds)
     }
 
     fn restore(&self, table: &TableName, snapshot: &str) -> Result<Option<String>> {

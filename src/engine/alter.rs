@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::Engine;
 use super::change::Change;
+use super::snapshots::list_files;
 use super::table::Table;
-use crate::error::{Result, fail};
+use crate::error::Result;
 use crate::model::options::Options;
 use crate::model::{FamilySchema, KeepDeleted, TableSchema};
 
@@ -23,16 +24,16 @@ impl Engine {
         if new == *old {
             return Ok(());
         }
-        let mut pairs = Vec::new();
-        for family in &old.families {
-            let Some(position) = new.position(family.name.as_bytes()) else {
-                fail!(Refused, "family {} cannot be removed", family.name);
-            };
-            pairs.push((family, &new.families[position]));
-        }
+        let kept = |family: &FamilySchema| {
+            new.position(family.name.as_bytes()).map(|position| &new.families[position])
+        };
+        let pairs: Vec<_> = old.families.iter().filter_map(|family| Some((family, kept(family)?))).collect();
+        let loses_family = pairs.len() < old.families.len();
 
         let _gate = table.gate.write();
-        if pairs.iter().any(|(old, new)| old.retains_more_than(new)) && self.may_have_rows(table) {
+        if (loses_family || pairs.iter().any(|(old, new)| old.retains_more_than(new)))
+            && self.may_have_rows(table)
+        {
             self.flush_stores(table, |_, _| true)?;
             self.snapshot_before("alter", &*table.state()?)?;
         }
@@ -40,6 +41,17 @@ impl Engine {
             self.settle(table, &old, old_family, new_family)?;
         }
         let mut change = Change::new(&self.disk);
+        if new.disabled != old.disabled {
+            change.catalog.set_table_state(&table.name, new.disabled);
+        }
+        if loses_family {
+            // New regions replay nothing that was logged before them, so a family of that name starts empty.
+            self.flush_stores(table, |_, _| true)?;
+            let state = table.state()?;
+            state.check_intact()?;
+            state.files().try_for_each(|file| file.reader().map(drop))?;
+            return self.relink(change, &state, new, &list_files(&state));
+        }
         change.set_schema(&table.name, new)?;
         self.commit(change)
     }

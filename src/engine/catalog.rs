@@ -10,7 +10,7 @@ use crate::layout::meta::{self, CatalogEdit};
 use crate::layout::{FileId, paths, root};
 use crate::model::options::Options;
 use crate::model::{
-    Cell, KeyBuf, RegionInfo, RowRange, SeqId, TableName, TableSchema, TableView, Timestamp,
+    Cell, KeyBuf, Properties, RegionInfo, RowRange, SeqId, TableName, TableSchema, TableView, Timestamp,
     check_namespace_name,
 };
 
@@ -23,7 +23,7 @@ impl Engine {
         root::initialize(&mut change.commit)?;
         for namespace in BUILT_IN_NAMESPACES {
             change.commit.create_dir(&paths::namespace(namespace));
-            change.catalog.add_namespace(namespace);
+            change.catalog.set_namespace(namespace, Properties::new());
         }
         let meta = RegionInfo { table: meta::meta_table(), rows: RowRange::default(), id: 1, retired: false };
         change.set_schema(&meta.table, meta::meta_schema())?;
@@ -34,7 +34,7 @@ impl Engine {
         Ok(())
     }
 
-    pub(super) fn add_namespace(&self, name: &str) -> Result<()> {
+    pub(super) fn add_namespace(&self, name: &str, properties: Properties) -> Result<()> {
         check_namespace_name(name)?;
         let _ddl = self.ddl.lock();
         if self.namespaces.read().contains(name) {
@@ -42,10 +42,23 @@ impl Engine {
         }
         let mut change = Change::new(&self.disk);
         change.commit.create_dir(&paths::namespace(name));
-        change.catalog.add_namespace(name);
+        change.catalog.set_namespace(name, properties);
         self.commit(change)?;
         self.namespaces.write().insert(name.to_owned());
         Ok(())
+    }
+
+    pub(super) fn properties_of(&self, namespace: &str) -> Result<Properties> {
+        self.check_namespace(namespace)?;
+        meta::namespace_properties(&self.view_of(&*self.table(&meta::namespace_table())?)?, namespace)
+    }
+
+    pub(super) fn replace_properties(&self, namespace: &str, properties: Properties) -> Result<()> {
+        let _ddl = self.ddl.lock();
+        self.properties_of(namespace)?;
+        let mut change = Change::new(&self.disk);
+        change.catalog.set_namespace(namespace, properties);
+        self.commit(change)
     }
 
     pub(super) fn remove_empty_namespace(&self, name: &str) -> Result<()> {
@@ -110,8 +123,8 @@ impl Engine {
         schema: TableSchema,
         splits: &[Vec<u8>],
     ) -> Result<()> {
+        change.catalog.set_table_state(name, schema.disabled);
         change.set_schema(name, schema)?;
-        change.catalog.add_table(name);
         self.add_regions(change, name, RowRange::default().cut_at(splits)).map(drop)
     }
 

@@ -39,6 +39,7 @@ impl Engine {
         self.compact_if_crowded(table, |_| true);
         let _shape = table.shape.read();
         let mut view = self.view_of(table)?;
+        view.state.schema.check_enabled(&table.name)?;
         let state: &mut TableState = Arc::make_mut(&mut view.state);
         state.schema = Arc::new(with_new_families(&state.schema));
         state

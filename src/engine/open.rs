@@ -70,6 +70,10 @@ impl Engine {
 
     /// Stops background work and flushes everything, so that the store is HBase's files alone.
     pub fn close(&self) -> Result<()> {
+        // Commands that each write a little are gone before any background work is done.
+        for table in self.open_tables().iter().filter(|_| self.check_writable().is_ok()) {
+            self.compact_if_crowded(table, |region| region.memstore_bytes() > 0);
+        }
         self.stop_workers();
         if self.options.read_only {
             return Ok(());

@@ -143,11 +143,11 @@ impl Region {
     }
 
     pub fn store(&self, family: &str) -> &Store {
-        self.stores.iter().find(|store| store.family == family).expect("families are never removed")
+        self.stores.iter().find(|store| store.family == family).expect("a region never loses a family")
     }
 
     pub fn store_mut(&mut self, family: &str) -> &mut Store {
-        self.stores.iter_mut().find(|store| store.family == family).expect("families are never removed")
+        self.stores.iter_mut().find(|store| store.family == family).expect("a region never loses a family")
     }
 
     pub fn file_id(&self, family: &str, name: String) -> FileId {

@@ -110,13 +110,10 @@ impl Engine {
         let Some(name) = names.find(|name| !self.snapshots.read().contains_key(name)) else {
             fail!(Exists, "a snapshot of this name exists: choose another, or rmdir that one in snapshots/");
         };
-        let listed = |region: &Arc<Region>| {
-            (region.info.clone(), region.files().map(|file| listed_file(file, &region.info.rows)).collect())
-        };
         let manifest = Manifest {
             info: SnapshotInfo { name: name.clone(), table: state.name.clone(), taken: self.now() },
-            schema: TableSchema::clone(&state.schema),
-            regions: state.regions.iter().map(listed).collect(),
+            schema: TableSchema { disabled: false, ..TableSchema::clone(&state.schema) },
+            regions: list_files(state),
         };
         let mut change = Change::new(&self.disk);
         manifest.write(&mut change.commit)?;
@@ -124,6 +121,13 @@ impl Engine {
         self.snapshots.write().insert(name.clone(), Ok(Snapshot::new(manifest)));
         Ok(name)
     }
+}
+
+pub(super) fn list_files(state: &TableState) -> Vec<(RegionInfo, Vec<ListedFile>)> {
+    let listed = |region: &Arc<Region>| {
+        (region.info.clone(), region.files().map(|file| listed_file(file, &region.info.rows)).collect())
+    };
+    state.regions.iter().map(listed).collect()
 }
 
 /// A damaged file is listed too, so that a table which has one can still be restored or dropped.

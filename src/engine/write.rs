@@ -39,6 +39,7 @@ impl Tables for Engine {
             let logged_seq = *last_seq;
             let view = View { state: table.state()?, read_point: SeqId::MAX, now: self.now() };
 
+            view.state.schema.check_enabled(&table.name)?;
             let mut edit = Edit::new(&view, record, last_seq);
             let applied = mutations.iter().try_for_each(|&mutation| edit.apply(mutation));
             let outcome = edit.outcome;

@@ -17,6 +17,9 @@ const TABLE_INFO_PREFIX: &str = ".tableinfo.";
 /// HBase's descriptors have no checksum, and one wrong digit in `VERSIONS` or `TTL` would discard data.
 const CHECKSUM_ATTRIBUTE: &[u8] = b"cellfs.CHECKSUM";
 
+/// HBase has a table's state only in meta, which here follows the directories.
+const DISABLED_ATTRIBUTE: &[u8] = b"cellfs.DISABLED";
+
 pub fn read_schema(disk: &dyn Disk, table: &TableName) -> Result<TableSchema> {
     let Some((_, path)) = table_infos(disk, table)?.pop() else {
         return Err(Error::corrupt(
@@ -66,9 +69,11 @@ pub(super) fn schema_to_proto(table: &TableName, schema: &TableSchema) -> proto:
         name: family.name.clone().into_bytes(),
         attributes: attributes(family, &family.foreign),
     };
+    let mut foreign = schema.foreign.clone();
+    foreign.extend(schema.disabled.then(|| (DISABLED_ATTRIBUTE.to_vec(), b"true".to_vec())));
     let mut message = proto::TableSchema {
         table_name: Some(name_to_proto(table)),
-        attributes: attributes(schema, &schema.foreign),
+        attributes: attributes(schema, &foreign),
         column_families: schema.families.iter().map(family).collect(),
     };
     message
@@ -86,6 +91,7 @@ pub(super) fn schema_from_proto(mut message: proto::TableSchema, path: &Path) ->
     let read = || {
         let mut schema = TableSchema::default();
         schema.foreign = set_all(&mut schema, message.attributes)?;
+        schema.disabled = schema.foreign.remove(DISABLED_ATTRIBUTE).is_some();
         for stored in message.column_families {
             let mut family = FamilySchema::as_in_hbase(check_family_name(&stored.name)?);
             family.foreign = set_all(&mut family, stored.attributes)?;

@@ -2,8 +2,13 @@
 
 use prost::Message;
 
-use super::descriptor::region_to_proto;
-use crate::model::{BloomKind, Column, Encoding, FamilySchema, Kind, RegionInfo, TableName, TableSchema};
+use super::descriptor::{region_from_proto, region_to_proto};
+use super::paths;
+use crate::error::{Error, Result};
+use crate::model::{
+    Address, BloomKind, Column, Encoding, FamilySchema, Kind, Properties, RegionInfo, TableName, TableSchema,
+    TableView,
+};
 use crate::proto::{MAGIC, descriptors as proto};
 
 pub fn meta_table() -> TableName {
@@ -32,6 +37,26 @@ fn catalog_family(name: &str) -> FamilySchema {
     FamilySchema { in_memory: true, block_size_bytes: 8 << 10, ..FamilySchema::new(name) }
 }
 
+/// Reads a namespace's row of its catalog table.
+pub fn namespace_properties(view: &dyn TableView, name: &str) -> Result<Properties> {
+    let stored = view.get(Address { row: name.as_bytes(), family: b"info", qualifier: b"d" })?;
+    let descriptor = stored.map(|stored| proto::Namespace::decode(&*stored.value)).transpose();
+    let descriptor =
+        descriptor.map_err(|reason| Error::corrupt(&paths::table(&namespace_table()), 0, reason))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ok(descriptor
+        .unwrap_or_default()
+        .configuration
+        .iter()
+        .map(|pair| (text(&pair.name), text(&pair.value)))
+        .collect())
+}
+
+/// The region that a value of meta describes, if it does.
+pub fn described_region(value: &[u8]) -> Option<RegionInfo> {
+    region_from_proto(proto::RegionInfo::decode(value.strip_prefix(MAGIC)?).ok()?)
+}
+
 /// A put, or a marker with an empty value.
 #[derive(Clone, Debug)]
 pub struct CatalogEdit {
@@ -47,8 +72,12 @@ pub struct CatalogEdit {
 pub struct CatalogEdits(pub Vec<CatalogEdit>);
 
 impl CatalogEdits {
-    pub fn add_namespace(&mut self, name: &str) {
-        let descriptor = proto::Text { text: name.to_owned() }.encode_to_vec();
+    pub fn set_namespace(&mut self, name: &str, properties: Properties) {
+        let configuration = properties
+            .into_iter()
+            .map(|(name, value)| proto::Attribute { name: name.into(), value: value.into() });
+        let descriptor = proto::Namespace { name: name.to_owned(), configuration: configuration.collect() }
+            .encode_to_vec();
         self.push(namespace_table(), name.into(), ("info", "d"), Kind::Put, descriptor);
     }
 
@@ -56,9 +85,9 @@ impl CatalogEdits {
         self.push(namespace_table(), name.into(), ("info", ""), Kind::DeleteFamily, Vec::new());
     }
 
-    pub fn add_table(&mut self, table: &TableName) {
-        let enabled = proto::TableState { state: 0 }.encode_to_vec();
-        self.push(meta_table(), table.to_string().into(), ("table", "state"), Kind::Put, enabled);
+    pub fn set_table_state(&mut self, table: &TableName, disabled: bool) {
+        let state = proto::TableState { state: disabled.into() }.encode_to_vec();
+        self.push(meta_table(), table.to_string().into(), ("table", "state"), Kind::Put, state);
     }
 
     pub fn remove_table(&mut self, table: &TableName) {

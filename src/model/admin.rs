@@ -1,5 +1,6 @@
 //! Changes to the shape of a store.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Inspect, TableName, TableSchema, Tables, Timestamp};
@@ -13,7 +14,11 @@ impl<T: Tables + Admin + Inspect> Database for T {}
 /// Each change is whole or absent, and durable when its call returns.
 pub trait Admin: Send + Sync {
     fn namespaces(&self) -> Vec<String>;
-    fn create_namespace(&self, name: &str) -> Result<()>;
+    fn create_namespace(&self, name: &str, properties: Properties) -> Result<()>;
+
+    fn namespace_properties(&self, name: &str) -> Result<Properties>;
+
+    fn set_namespace_properties(&self, name: &str, properties: Properties) -> Result<()>;
     /// Refuses one that has tables.
     fn remove_namespace(&self, name: &str) -> Result<()>;
 
@@ -27,13 +32,13 @@ pub trait Admin: Send + Sync {
     /// Removes a table with its rows. Like the next two, it returns the snapshot that it took first, if any.
     fn drop_table(&self, table: &TableName) -> Result<Option<String>>;
 
-    /// Deletes every row, and keeps the schema and the regions' bounds.
-    fn truncate(&self, table: &TableName) -> Result<Option<String>>;
+    /// Deletes every row, and keeps the schema.
+    fn truncate(&self, table: &TableName, bounds: Bounds) -> Result<Option<String>>;
 
     /// Replaces a table's rows, schema and regions with a snapshot's, which may be of any table.
     fn restore(&self, table: &TableName, snapshot: &str) -> Result<Option<String>>;
 
-    /// Adds families and changes options, after a snapshot if that discards cells. No family may be removed.
+    /// Adds and removes families and changes options, after a snapshot if that discards cells.
     fn alter(&self, table: &TableName, change: &dyn Fn(&mut TableSchema) -> Result<()>) -> Result<()>;
 
     /// Returns the number of store files written.
@@ -56,6 +61,16 @@ pub trait Admin: Send + Sync {
     fn take_snapshot(&self, table: &TableName, name: &str) -> Result<()>;
 
     fn delete_snapshot(&self, name: &str) -> Result<()>;
+}
+
+/// Notes that users keep with a namespace.
+pub type Properties = BTreeMap<String, String>;
+
+/// What becomes of the bounds of a table's regions when its rows go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bounds {
+    Keep,
+    Forget,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -24,7 +24,7 @@ mod tables;
 pub mod text;
 mod types;
 
-pub use admin::{Admin, Compaction, Database, Scope, SnapshotInfo};
+pub use admin::{Admin, Bounds, Compaction, Database, Properties, Scope, SnapshotInfo};
 pub use batch::Batch;
 pub use cell::{Cell, Key, KeyBuf, Kind, SeqId, Timestamp};
 pub use condition::{Condition, Operator, Test};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use strum::{Display, EnumString, VariantNames};
 
-use super::Timestamp;
 use super::text::Printable;
+use super::{TableName, Timestamp};
 use crate::error::{Result, fail};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
@@ -149,6 +149,8 @@ pub struct TableSchema {
     pub max_file_size_bytes: u64,
     /// A region flushes when its memstores pass this size.
     pub flush_size_bytes: u64,
+    /// It takes no writes, and HBase's own interfaces do not read it.
+    pub disabled: bool,
     /// As [`FamilySchema::foreign`].
     pub foreign: BTreeMap<Vec<u8>, Vec<u8>>,
 }
@@ -159,6 +161,7 @@ impl Default for TableSchema {
             families: Vec::new(),
             max_file_size_bytes: 10 << 30,
             flush_size_bytes: 128 << 20,
+            disabled: false,
             foreign: BTreeMap::new(),
         }
     }
@@ -182,6 +185,14 @@ impl TableSchema {
             );
         };
         Ok(position)
+    }
+
+    #[inline]
+    pub fn check_enabled(&self, table: &TableName) -> Result<()> {
+        if self.disabled {
+            fail!(Refused, "table {table} is disabled: enable '{table}' in the shell lets it be used again");
+        }
+        Ok(())
     }
 
     /// The family of this name, added with the tree's defaults if it is new.

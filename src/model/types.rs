@@ -30,7 +30,7 @@ impl Type {
     }
 
     /// `None` if it takes whatever the other parts leave.
-    fn width(self) -> Option<usize> {
+    pub fn width(self) -> Option<usize> {
         match self {
             Self::Long | Self::Double => Some(8),
             Self::Int | Self::Float => Some(4),
@@ -146,6 +146,12 @@ impl Packing {
             }
             Type::Bool | Type::Text | Type::Hex => None,
         }
+    }
+}
+
+impl From<Type> for Packing {
+    fn from(single: Type) -> Self {
+        Self(vec![single])
     }
 }
 

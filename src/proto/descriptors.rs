@@ -53,7 +53,15 @@ pub struct RegionInfo {
     pub replica_id: i32,
 }
 
-/// The content of `hbase.version` and `hbase.id`, and a namespace's descriptor.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct Namespace {
+    #[prost(string, required, tag = "1")]
+    pub name: String,
+    #[prost(message, repeated, tag = "2")]
+    pub configuration: Vec<Attribute>,
+}
+
+/// The content of `hbase.version` and `hbase.id`.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct Text {
     #[prost(string, required, tag = "1")]

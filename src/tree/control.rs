@@ -70,7 +70,8 @@ impl Action {
 
 pub(super) fn children(scope: &Arc<Scope>) -> Vec<(&'static str, Child)> {
     let child = |action: Action| (action.into(), Child::Page(Page::Control(scope.clone(), action)));
-    Action::iter().filter(|action| action.applies_to(scope)).map(child).collect()
+    let shell = scope.table.is_none().then_some(("shell", Child::Page(Page::Shell)));
+    Action::iter().filter(|action| action.applies_to(scope)).map(child).chain(shell).collect()
 }
 
 /// Bounded, since regions come and go.

@@ -7,7 +7,7 @@ use super::resolve::{Child, Entry};
 use super::{Caller, Tree};
 use crate::error::{Result, fail};
 use crate::model::text::Printable;
-use crate::model::{TableName, TableSchema};
+use crate::model::{Properties, TableName, TableSchema};
 
 impl Tree {
     pub fn mkdir(&self, caller: Caller, parent: Ino, name: &[u8]) -> Result<Entry> {
@@ -16,7 +16,7 @@ impl Tree {
             let epoch = self.leases.epoch();
             let node = match self.inodes.node(parent)? {
                 Node::Data => {
-                    self.db.create_namespace(text(name)?)?;
+                    self.db.create_namespace(text(name)?, Properties::new())?;
                     Node::Namespace(text(name)?.into())
                 }
                 Node::Namespace(namespace) => {

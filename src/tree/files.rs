@@ -10,6 +10,7 @@ use super::listing::Listing;
 use super::node::{Attr, Node};
 use super::pages::Page;
 use super::resolve::{Entry, absent_if_missing};
+use super::shell::ShellWriter;
 use super::spool::Spool;
 use super::stream::Stream;
 use super::writing::{Sink, Writing};
@@ -186,7 +187,7 @@ impl Tree {
                 stored?;
             }
             (None, _) => self.noting(caller, ino, b"", || match self.inodes.node(ino)? {
-                Node::Page(edition) if matches!(edition.page, Page::Control(..)) => {
+                Node::Page(edition) if matches!(edition.page, Page::Control(..) | Page::Shell) => {
                     fail!(Refused, "a control file runs when a line is written to it: use echo")
                 }
                 _ => self.check_writable(),
@@ -259,6 +260,11 @@ impl Tree {
     }
 
     fn sink(&self, caller: Caller, ino: Ino, node: &Node, access: Access) -> Result<Option<Box<dyn Sink>>> {
+        if let Node::Page(edition) = node
+            && edition.page == Page::Shell
+        {
+            return Ok(Some(Box::new(ShellWriter::new(caller, access))));
+        }
         self.check_writable()?;
         match node {
             Node::Cell(cell, at) => self.open_cell(caller, cell, *at, access),

@@ -32,6 +32,7 @@ mod replies;
 mod resolve;
 mod rows;
 mod schema;
+mod shell;
 mod spool;
 mod status;
 mod stream;
@@ -49,6 +50,7 @@ pub use errors::ErrorLog;
 pub use files::{Access, Caching, HandleId, Opened};
 pub use inodes::{Ino, ROOT};
 pub use node::Attr;
+use parking_lot::Mutex;
 pub use resolve::Entry;
 
 use crate::disk::{Disk, Scratch, Space};
@@ -104,6 +106,7 @@ pub struct Tree {
     parts: parts::Parts,
     open_imports: Arc<AtomicUsize>,
     last_results: control::LastResults,
+    shell_transcript: Mutex<Vec<u8>>,
 }
 
 impl Tree {
@@ -139,6 +142,7 @@ impl Tree {
             parts: Default::default(),
             open_imports: Default::default(),
             last_results: Default::default(),
+            shell_transcript: Default::default(),
         }
     }
 
@@ -171,7 +175,8 @@ impl Tree {
     /// A write must be refused when it is opened, since the error of `close` may reach nobody.
     fn check_table_writable(&self, table: &TableName) -> Result<()> {
         self.check_writable()?;
-        table.check_is_users()
+        table.check_is_users()?;
+        self.db.schema(table)?.check_enabled(table)
     }
 
     /// Notes a failure against an inode, or a name in it, on its way to the caller.

@@ -4,7 +4,7 @@ use super::Tree;
 use super::control::Action;
 use crate::error::{Error, Result, fail};
 use crate::model::text::{Printable, unescape};
-use crate::model::{Compaction, Scope, SplitAlgorithm, TableName};
+use crate::model::{Bounds, Compaction, Scope, SplitAlgorithm, TableName};
 
 pub(super) enum Operation {
     Flush,
@@ -150,7 +150,7 @@ impl Tree {
                 self.db.take_snapshot(table_of(scope), name).map(|()| format!("took snapshots/{name}"))
             }
             Operation::Restore(name) => self.db.restore(table_of(scope), name).map(replaced),
-            Operation::Truncate => self.db.truncate(table_of(scope)).map(replaced),
+            Operation::Truncate => self.db.truncate(table_of(scope), Bounds::Keep).map(replaced),
             Operation::Drop => self.db.drop_table(table_of(scope)).map(replaced),
         }
     }

@@ -41,6 +41,7 @@ pub(super) enum Page {
     /// `import/NAME.failed`.
     Failure(TableName, Vec<u8>),
     Control(Arc<Scope>, Action),
+    Shell,
     Region(Arc<Scope>),
     Memstore(Arc<Scope>),
     FileCells(Arc<Scope>, Arc<str>),
@@ -152,9 +153,15 @@ impl Tree {
                         (Timestamp(self.schema_written.load(Relaxed)), table.check_is_users().is_ok())
                     }
                     Page::Edits(..) | Page::Control(..) => (self.started, true),
+                    Page::Shell => (self.started, true),
                     _ => (modified, false),
                 };
-                let attr = Attr::file(spool.size(), modified, writable && !self.settings.read_only);
+                // The shell has commands that only read.
+                let attr = Attr::file(
+                    spool.size(),
+                    modified,
+                    writable && (!self.settings.read_only || page == Page::Shell),
+                );
                 (
                     Arc::new(Edition {
                         ino: self.inodes.reserve(),
@@ -209,6 +216,7 @@ impl Tree {
                 .map(|(name, value)| format!("{name} {value}\n"))
                 .collect(),
             Page::Status => self.status_text(),
+            Page::Shell => self.shell_text(),
             Page::Metrics => self.metrics_text(),
             Page::Errors => self.errors.text(),
             Page::Schema(table) => super::schema::text(&*self.db.schema(table)?),

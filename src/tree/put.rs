@@ -42,11 +42,7 @@ impl Edits {
             }
             Verb::Delete => {
                 let (deletes, _) = self.mutate(tree, text, first, parse_delete)?;
-                tree.moved_away
-                    .forget(|row| row.table == *table && rows(&deletes).any(|key| *key == *row.key));
-                // Unlike `rm`, this leaves no empty directory.
-                tree.empty_rows.remove(table, rows(&deletes));
-                tree.rows_changed(table, rows(&deletes));
+                tree.rows_edited(table, rows(&deletes));
             }
         }
         Ok(())
@@ -82,6 +78,16 @@ impl Edits {
         tree.db.reserve(0)?;
         let applied = tree.db.mutate(&self.table, &lines.iter().map(L::mutation).collect::<Vec<_>>())?;
         Ok((lines, applied))
+    }
+}
+
+impl Tree {
+    /// For a change that may have deleted cells, and did not come through their names.
+    pub(super) fn rows_edited<'a>(&self, table: &TableName, keys: impl Iterator<Item = &'a [u8]> + Clone) {
+        self.moved_away.forget(|row| row.table == *table && keys.clone().any(|key| *key == *row.key));
+        // Unlike `rm`, it leaves no empty directory.
+        self.empty_rows.remove(table, keys.clone());
+        self.rows_changed(table, keys);
     }
 }
 

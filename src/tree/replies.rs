@@ -26,6 +26,11 @@ impl Replies {
         &self.unread[..self.lent]
     }
 
+    pub fn are_read(&mut self, offset: u64) -> bool {
+        self.move_to(offset);
+        self.unread.is_empty()
+    }
+
     pub fn push(&mut self, text: &[u8]) {
         self.unread.extend_from_slice(text);
     }
@@ -36,6 +41,10 @@ impl Replies {
             self.unread.advance(std::mem::take(&mut self.lent));
         }
         self.move_to(offset);
+        self.check_room()
+    }
+
+    pub fn check_room(&self) -> Result<()> {
         if self.unread.len() > MAX_UNREAD_BYTES {
             fail!(
                 TooLarge,

@@ -59,9 +59,13 @@ impl Tree {
                 apply_line(schema, line).map_err(|error| error.at(format_args!("line {number}")))
             })
         })?;
+        self.schema_changed(table);
+        Ok(())
+    }
+
+    pub(super) fn schema_changed(&self, table: &TableName) {
         self.schema_written.store(Timestamp::now().0, Relaxed);
         self.table_changed(table);
-        Ok(())
     }
 
     /// Gives a new table the families of its first write.

@@ -38,6 +38,11 @@ pub(super) trait Sink: Send {
         None
     }
 
+    /// Adds to the replies what was too long to make at once. Returns false if there was nothing.
+    fn continue_replies(&mut self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// For a file whose size only its writer knows.
     fn size(&self) -> Option<u64> {
         None
@@ -113,6 +118,12 @@ impl Writing {
         size: usize,
         reply: &mut dyn FnMut(&[u8]),
     ) -> Result<()> {
+        // A failure is given below, after the replies that came before it.
+        _ = self.attempt(tree, |sink| {
+            while sink.replies().is_some_and(|replies| replies.are_read(offset)) && sink.continue_replies()? {
+            }
+            Ok(())
+        });
         match &mut self.sink {
             Ok(sink) => match sink.replies() {
                 Some(replies) => reply(replies.read(offset, size)),

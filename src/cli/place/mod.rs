@@ -37,6 +37,7 @@ pub struct Mode {
 impl Mode {
     pub const READ: Self = Self { read: true, write: false };
     pub const WRITE: Self = Self { read: false, write: true };
+    pub const BOTH: Self = Self { read: true, write: true };
 }
 
 /// To be used from the main thread, whose id a mount's `errors` gives as the pid.

@@ -9,7 +9,7 @@ use super::model::{Model, Write, random_load};
 use super::{Fixture, Line, configure};
 use crate::disk::SimDisk;
 use crate::error::Result;
-use crate::model::{Admin, Compaction, Inspect, Scope, Tables};
+use crate::model::{Admin, Bounds, Compaction, Inspect, Scope, Tables};
 
 const ROWS: u32 = 6;
 
@@ -30,7 +30,7 @@ fn workload(store: &Fixture, seed: u64, stop: bool) -> Outcomes {
             _ if step == 13 => store.engine.split(&scope, &[b"r02".to_vec(), b"r04".to_vec()]).map(drop),
             _ if step == 15 => {
                 next = Model::new(3);
-                store.engine.truncate(&store.table).map(|_| synced = true)
+                store.engine.truncate(&store.table, Bounds::Keep).map(|_| synced = true)
             }
             _ if step == 18 && store.engine.snapshot("s").is_ok() => {
                 next = kept.clone();

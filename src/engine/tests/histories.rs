@@ -11,8 +11,8 @@ use super::{Fixture, Line, configure, lines};
 use crate::disk::Disk;
 use crate::layout::paths;
 use crate::model::{
-    Admin, BloomKind, Column, Compaction, Compression, Encoding, Inspect, KeepDeleted, Pick, RowRange, Scan,
-    Scope, Selection, TableName, Tables, Timestamp,
+    Admin, BloomKind, Bounds, Column, Compaction, Compression, Encoding, Inspect, KeepDeleted, Pick,
+    RowRange, Scan, Scope, Selection, TableName, Tables, Timestamp,
 };
 
 fn random_tuning(random: &mut Rng) -> String {
@@ -165,7 +165,7 @@ fn run(seed: u64) {
                 }
             }
             32 if random.u32(..4) == 0 => {
-                store.engine.truncate(&store.table).unwrap();
+                store.engine.truncate(&store.table, Bounds::Keep).unwrap();
                 model = Model::new(model.versions);
             }
             33 => store.upkeep().unwrap(),
