@@ -312,3 +312,21 @@ fn small_imports_do_not_pile_up_files() {
         is $(rows_in $T) 201
     "#);
 }
+
+#[test]
+fn a_mistyped_option_is_explained_and_a_file_with_such_a_name_loads() {
+    run(r#"
+        printf 'id,v\nk,1\n' > day=31.csv
+        cp day=31.csv $T/import/; holds $M/errors; holds_bytes $T/rows/k/cf:v 1
+        refused 'cp day=31.csv $T/import/kye=id/' 'no option of an import'
+    "#);
+}
+
+#[test]
+fn the_reason_stays_last_in_errors_when_the_writer_removes_its_file() {
+    run(r#"
+        exits 1 python3 -c 'import sys, pyarrow, pyarrow.parquet
+        pyarrow.parquet.write_table(pyarrow.table({"id": [1, 1], "v": [1, 2]}), sys.argv[1])' $T/import/x.parquet 2> /dev/null
+        causes | tail -n 1 > last; mentions last 'also on row 1'; mentions $T/import/x.parquet.failed 'also on row 1'
+    "#);
+}

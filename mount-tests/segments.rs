@@ -99,6 +99,7 @@ fn versions_are_picked_by_count_and_by_time() {
             gives since=1798848000000/until=2027-01-02 v2
             holds $T/scan/until=2027-01-02/rows.csv row,cf:q r,v2
             holds $T/scan/until=2027-01-02/where=q=v2/keys r; holds $T/scan/where=q=v2/keys'
+        gives until=9999-12-31T23:59-08:00 'v3 v2 v1'
         refused 'cat $T/scan/versions=all/rows.csv' cells.tsv
         refused 'cat $T/scan/since=2027-13-01/keys' 'is no time'
     "#);

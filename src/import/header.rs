@@ -11,8 +11,6 @@ use crate::model::text::Printable;
 use crate::model::{Address, Column, Packing, Timestamp, Types, limits};
 use crate::sort::record::put_field;
 
-const DEFAULT_FAMILY: &str = "info";
-
 pub struct Header {
     pub names: Vec<Vec<u8>>,
     key: Key,
@@ -42,7 +40,7 @@ impl Header {
         let timestamp_field = timestamp_field.transpose()?;
         let no_types = Types::default();
         let types = options.types.as_ref().unwrap_or(&no_types);
-        let mut key_packing = types.row.clone();
+        let (mut key_packing, is_ours) = (types.row.clone(), is_ours(&names));
 
         let (mut stored, mut unnamed_fields) = (Vec::new(), Vec::new());
         for (field, name) in names.iter().enumerate() {
@@ -53,7 +51,7 @@ impl Header {
             } else if name.is_empty() {
                 unnamed_fields.push(field);
             } else {
-                let column = column_named(name, options, families)?;
+                let column = column_named(name, is_ours, options, families)?;
                 let packing = types.of_column(&column).cloned().or_else(|| packing_named(types, name));
                 stored.push(Stored { column, field, packing });
             }
@@ -193,7 +191,7 @@ pub fn version_at(text: &[u8]) -> Result<Timestamp> {
 
 /// Whether the names are those of a `rows.*` file.
 pub fn is_ours(names: &[Vec<u8>]) -> bool {
-    names[0] == b"row" && names[1..].iter().all(|name| name.contains(&b':'))
+    matches!(names, [key, columns @ ..] if key == b"row" && columns.iter().all(|name| name.contains(&b':')))
 }
 
 /// Equal but for letter case and the spaces around them.
@@ -244,21 +242,25 @@ fn packing_named(types: &Types, name: &[u8]) -> Option<Packing> {
     types.columns.iter().find(|(typed, _)| is_like(typed, name)).map(|(_, packing)| packing.clone())
 }
 
-fn column_named(name: &[u8], options: &Options, families: &Families) -> Result<Column> {
-    if name.contains(&b':') {
+fn column_named(name: &[u8], is_ours: bool, options: &Options, families: &Families) -> Result<Column> {
+    if let Ok((family, _)) = Column::split(name)
+        && (is_ours || !is_prose(family) || families.schema().position(family).is_some())
+    {
         return Column::parse(name);
     }
     limits::check_qualifier(name)?;
-    let family = match (&options.family, &families.schema().families[..]) {
-        (Some(family), _) => family,
-        (None, []) => DEFAULT_FAMILY,
-        (None, [only]) => &only.name,
-        (None, [first, ..]) => fail!(
+    let Some(family) = options.family.as_deref().or(families.default()) else {
+        fail!(
             Invalid,
             "the column '{}' names no family, and the table has several: import under family={}/ or write family:qualifier",
             Printable(name),
-            first.name
-        ),
+            families.schema().families[0].name
+        );
     };
     Ok(Column::new(family.as_bytes(), name))
+}
+
+/// Whether what comes before a colon is the start of a heading such as `Time (hh:mm)`, or pandas's `Unnamed: 0`.
+fn is_prose(before_colon: &[u8]) -> bool {
+    before_colon == b"Unnamed" || before_colon.iter().any(|byte| b" ([".contains(byte))
 }

@@ -34,15 +34,29 @@ pub trait Shape: Send + Sync {
     fn describe(&self, key: &[u8]) -> String;
 }
 
+const DEFAULT_FAMILY: &str = "info";
+
 /// The families that a load may use: the table's, or any at all if it has none.
 pub struct Families {
     schema: TableSchema,
     open: bool,
+    /// Settled at the start, so that the families which the file itself adds do not move it.
+    default: Option<String>,
 }
 
 impl Families {
     pub fn new(schema: &TableSchema) -> Self {
-        Self { schema: schema.clone(), open: schema.families.is_empty() }
+        let default = match &schema.families[..] {
+            [] => Some(DEFAULT_FAMILY.to_owned()),
+            [only] => Some(only.name.clone()),
+            _ => None,
+        };
+        Self { schema: schema.clone(), open: schema.families.is_empty(), default }
+    }
+
+    /// That of a bare column name, unless the table has several.
+    pub fn default(&self) -> Option<&str> {
+        self.default.as_deref()
     }
 
     pub fn schema(&self) -> &TableSchema {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::civil;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
@@ -39,9 +40,11 @@ impl Timestamp {
             let offset = pieces
                 .to_numeric_offset()
                 .or(pieces.time_zone_annotation().is_none().then_some(Offset::UTC))?;
-            let moment =
-                offset.to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default())).ok()?;
-            Some(Self(moment.as_millisecond()))
+            // Unlike the library's instants, this reaches 9999-12-31, which people write for "no end".
+            let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+            let elapsed =
+                local.duration_since(civil::date(1970, 1, 1).into()) - offset.duration_since(Offset::UTC);
+            Some(Self(elapsed.as_millis() as i64))
         };
         let Some(moment) = Self::parse(text.trim_ascii()).or_else(as_date) else {
             fail!(

@@ -10,8 +10,8 @@ pub const MAX_VALUE_BYTES: usize = 10 << 20;
 pub const MAX_SPLIT_KEY_BYTES: usize = MAX_ROW_BYTES - 1024;
 /// Of one table.
 pub const MAX_REGIONS: usize = 100_000;
-/// A line of text input: room for the largest cell with every byte escaped.
-pub const MAX_LINE_BYTES: usize = 4 * (MAX_VALUE_BYTES + MAX_ROW_BYTES + MAX_QUALIFIER_BYTES) + 1024;
+/// A line of text input: room for the largest cell with every byte escaped, as JSON does in `\u0000`.
+pub const MAX_LINE_BYTES: usize = 6 * (MAX_VALUE_BYTES + MAX_ROW_BYTES + MAX_QUALIFIER_BYTES) + 1024;
 
 #[inline]
 pub fn check_row(row: &[u8]) -> Result<()> {

@@ -42,12 +42,18 @@ impl Type {
 
     fn encode(self, out: &mut Vec<u8>, text: &[u8]) -> Option<()> {
         let word = || str::from_utf8(text.trim_ascii()).ok();
+        // A number that is too large parses as infinity too.
+        let in_range = |is_infinite: bool| !is_infinite || !text.iter().any(u8::is_ascii_digit);
         match self {
             Self::Long => out.extend(word()?.parse::<i64>().ok()?.to_be_bytes()),
             Self::Int => out.extend(word()?.parse::<i32>().ok()?.to_be_bytes()),
             Self::Short => out.extend(word()?.parse::<i16>().ok()?.to_be_bytes()),
-            Self::Double => out.extend(word()?.parse::<f64>().ok()?.to_be_bytes()),
-            Self::Float => out.extend(word()?.parse::<f32>().ok()?.to_be_bytes()),
+            Self::Double => out.extend(
+                word()?.parse().ok().filter(|double: &f64| in_range(double.is_infinite()))?.to_be_bytes(),
+            ),
+            Self::Float => out.extend(
+                word()?.parse().ok().filter(|float: &f32| in_range(float.is_infinite()))?.to_be_bytes(),
+            ),
             Self::Bool => out.push(if word()?.to_ascii_lowercase().parse().ok()? { 0xff } else { 0 }),
             Self::Text => out.extend_from_slice(text),
             Self::Hex => out.extend(hex::decode(text.trim_ascii()).ok()?),
@@ -251,5 +257,11 @@ mod tests {
                 .contains("has 2 bytes, and long+int takes 12")
         );
         assert!(Packing::parse("text+hex").is_err());
+        for (packing, too_large) in [("float", "1e50"), ("double", "-1e400")] {
+            let packing = Packing::parse(packing).unwrap();
+            assert!(
+                packing.encode(out, too_large.as_bytes()).is_err() && packing.encode(out, b"-inf").is_ok()
+            );
+        }
     }
 }

@@ -98,10 +98,12 @@ impl Tree {
         self.noting(caller, parent, name, || {
             self.check_writable()?;
             let dir = self.inodes.node(parent)?;
-            let Some(child) = self.child(&dir, name)? else {
-                fail!(NotFound, "there is nothing of this name")
-            };
-            remove(&dir, child)?;
+            match self.child(&dir, name)? {
+                Some(child) => remove(&dir, child)?,
+                // A writer that tidies up after its failure must not bury the reason in `errors`.
+                None if matches!(&dir, Node::Imports(table, _) if self.failed_imports.has(table, name)) => {}
+                None => fail!(NotFound, "there is nothing of this name"),
+            }
             self.inodes.detach(parent, name);
             self.pages.let_go(caller);
             Ok(())

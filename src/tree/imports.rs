@@ -14,7 +14,7 @@ use super::resolve::Child;
 use super::writing::Sink;
 use crate::disk::ReadFile;
 use crate::error::{Error, Result, fail};
-use crate::import::{Import, Options};
+use crate::import::{Import, Options, check_name};
 use crate::model::{Reservation, TableName};
 use crate::sort::Allowance;
 
@@ -34,6 +34,11 @@ impl Failures {
     pub fn text(&self, table: &TableName, name: &[u8]) -> Result<String> {
         let text = self.0.lock().get(&(table.clone(), name.to_vec())).cloned();
         text.ok_or_else(|| Error::NotFound("no import of this name has failed".to_owned()))
+    }
+
+    /// `name` is that of the file that failed.
+    pub fn has(&self, table: &TableName, name: &[u8]) -> bool {
+        self.text(table, &failure_name(name)).is_ok()
     }
 
     pub fn clear(&self, table: &TableName, name: &[u8]) {
@@ -58,6 +63,14 @@ fn failure_name(name: &[u8]) -> Vec<u8> {
     [name, FAILED_SUFFIX].concat()
 }
 
+/// The name of a new file is looked up too, and may be such as `day=31.csv`.
+fn is_meant_as_option(name: &[u8]) -> bool {
+    name.contains(&b'=')
+        && !name.starts_with(b".")
+        && !is_part(name, Access::default())
+        && check_name(name).is_err()
+}
+
 impl Tree {
     /// A file that has been loaded leaves no name behind, so `cp -n` and `cp -u` load it again as asked.
     pub(super) fn child_of_imports(
@@ -72,9 +85,13 @@ impl Tree {
         if name.ends_with(FAILED_SUFFIX) {
             return Ok(Some(Child::Page(Page::Failure(table.clone(), name.to_vec()))));
         }
-        Ok(options
-            .narrow(name)?
-            .map(|narrowed| Child::Node(Node::Imports(table.clone(), Arc::new(narrowed)))))
+        match options.narrow(name)? {
+            Some(narrowed) => Ok(Some(Child::Node(Node::Imports(table.clone(), Arc::new(narrowed))))),
+            None if is_meant_as_option(name) => {
+                fail!(NotFound, "this is no option of an import: the README beside it names them")
+            }
+            None => Ok(None),
+        }
     }
 
     pub(super) fn names_in_imports(&self, table: &TableName) -> impl Iterator<Item = Vec<u8>> {

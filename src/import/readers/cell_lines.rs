@@ -43,7 +43,8 @@ impl Typed {
 
 #[inline]
 fn encoded<'a>(packing: Option<&Packing>, text: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-    let Some(packing) = packing else { return Ok(text) };
+    // A query shows an empty value as empty, whatever its type.
+    let Some(packing) = packing.filter(|_| !text.is_empty()) else { return Ok(text) };
     buffer.clear();
     packing.encode(buffer, text)?;
     Ok(buffer)

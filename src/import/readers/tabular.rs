@@ -93,14 +93,34 @@ impl Tabular {
                 "this is a cell, not a header: name the file cells.tsv or *.cells.tsv, or name its columns with header="
             );
         }
-        if self.options.separator.is_none()
-            && let Some((separator, _)) = SEPARATORS.iter().find(|(_, byte)| names[0].contains(byte))
-            && !record.raw_field(0).starts_with(b"\"")
-        {
+        if let Some((separator, _)) = self.other_separator(record) {
             fail!(
                 Invalid,
                 "the first column is named '{}': import under separator={separator}/ if that separates the fields; {IF_TITLE}",
                 Printable(&names[0])
+            );
+        }
+        Ok(())
+    }
+
+    /// One that the first field holds, unless the user has named the separator.
+    fn other_separator(&self, record: &Record<'_>) -> Option<(&'static str, u8)> {
+        let first = record.raw_field(0);
+        let is_in_doubt = self.options.separator.is_none() && !first.starts_with(b"\"");
+        SEPARATORS.into_iter().find(|(_, byte)| is_in_doubt && first.contains(byte))
+    }
+
+    /// Under `header=`, only the first record can show the separator. Between semicolons, decimal commas may
+    /// happen to give it as many fields as there are names.
+    #[cold]
+    fn check_first_record(&self, record: &Record<'_>) -> Result<()> {
+        if let Some((separator, byte)) = self.other_separator(record)
+            && (byte == b';' || record.field_count() != self.width())
+        {
+            fail!(
+                Invalid,
+                "the first field is '{}': import under separator={separator}/ if that separates the fields, or else name the one that does",
+                Printable(record.raw_field(0))
             );
         }
         Ok(())
@@ -128,14 +148,21 @@ impl Tabular {
             fail!(Invalid, "field {} has a value, but no name in the header: {advice}", field + 1);
         }
         let repeats_name = |field: usize| {
-            record
-                .trimmed_field(field)
-                .is_ok_and(|text| text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&text) == header.names[field])
+            record.trimmed_field(field).is_ok_and(|text| {
+                text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&text).eq_ignore_ascii_case(&header.names[field])
+            })
         };
         // The last field mostly settles it, and by its length alone.
         if record.raw_field(found - 1).len() >= header.names[found - 1].len()
             && (0..found).rev().all(repeats_name)
         {
+            if self.options.header.is_some() && !self.header_is_proven {
+                fail!(
+                    Invalid,
+                    "the file has a header of its own: import under skip={}/ to replace it",
+                    record.line
+                );
+            }
             fail!(
                 Invalid,
                 "the header is repeated: leave it out of all files but the first, as `tail -n +2` does"
@@ -199,6 +226,9 @@ impl Lines for Tabular {
             self.header = Some(header);
             return Ok(());
         };
+        if !self.header_is_proven && self.is_text && self.options.header.is_some() {
+            self.check_first_record(record)?;
+        }
         self.check_fit(header, record)?;
         if !self.header_is_proven {
             self.prove_header(record, staging)?;

@@ -65,3 +65,24 @@ fn cells_hold_any_bytes_in_base64() {
         Fixture::new(&[]).assert_refused("cells.jsonl", line, &["line 1", cause]);
     }
 }
+
+#[test]
+fn families_that_the_file_adds_do_not_move_its_bare_names() {
+    let text = r#"{"id":1,"geo:x":1}
+        {"id":2,"name":"a"}
+        {"id":3,"name":"b","geo:x":2}"#;
+    assert_eq!(Fixture::after("x.jsonl", text, "rows.csv"), "row,geo:x,info:name\n1,1,\n2,,a\n3,2,b\n");
+}
+
+#[test]
+fn the_largest_value_is_restored_with_every_byte_escaped() {
+    let value = r"\u0000".repeat(crate::model::limits::MAX_VALUE_BYTES);
+    let line = format!(r#"{{"row":"k","column":"f:q","timestamp":1,"value":"{value}"}}"#);
+    assert_eq!(Fixture::new(&[]).import("cells.jsonl", line.as_bytes(), 1 << 20).unwrap().cells, 1);
+}
+
+#[test]
+fn an_empty_value_is_restored_whatever_its_type() {
+    let line = r#"{"row":"k","column":"f:q","timestamp":1,"value":""}"#;
+    assert_eq!(Fixture::after("types=q:long/cells.jsonl", line, "cells.tsv"), "k\tf:q\t1\t\n");
+}

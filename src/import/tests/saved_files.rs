@@ -67,3 +67,25 @@ fn the_header_of_a_joined_file_is_not_a_row() {
         &["line 4", "header is repeated"],
     );
 }
+
+#[test]
+fn given_names_hide_neither_the_files_header_nor_its_separator() {
+    let fixture = Fixture::new(&[]);
+    fixture.assert_refused("header=id,v/x.csv", "ID,V\n1,2\n", &["line 1", "skip=1"]);
+    fixture.assert_refused("header=id,v/x.csv", "a;1,5\n", &["line 1", "separator=semicolon"]);
+    fixture.assert_refused("header=id,v/x.csv", "a\t1\n", &["line 1", "separator=tab"]);
+    assert_loads("header=id,v/separator=comma/x.csv", "a;1,5\n", "row,info:v\na;1,5\n");
+    assert_loads("header=id,v/x.tsv", "Li, Wei\t5\n", "row,info:v\n\"Li, Wei\",5\n");
+}
+
+#[test]
+fn a_colon_within_a_heading_names_no_family() {
+    let (text, loaded) =
+        ("id,Time (hh:mm),Unnamed: 2\n1,a,b\n", "row,info:Time (hh:mm),info:Unnamed: 2\n1,a,b\n");
+    assert_loads("x.csv", text, loaded);
+    let ours = "row,my family:q\n1,a\n";
+    assert_loads("x.csv", ours, ours);
+    let fixture = Fixture::new(&["my family"]);
+    fixture.import("x.csv", b"id,my family:q\n1,a\n", 99).unwrap();
+    assert_eq!(fixture.read("rows.csv"), ours);
+}
