@@ -40,7 +40,7 @@ impl<'a> Edit<'a> {
         Self { view, record, last_seq, key: KeyBuf::default(), outcome: Outcome::default() }
     }
 
-    /// Takes a failed edit's cells out of the memstores. Their ids are not used again.
+    /// Takes a failed or unmet edit's cells out of the memstores. Their ids are not used again.
     pub fn roll_back(view: &View, record: &Record) {
         for cell in record.as_ref().cells() {
             let (store, _) =
@@ -49,8 +49,24 @@ impl<'a> Edit<'a> {
         }
     }
 
-    pub fn apply(&mut self, mutation: Mutation<'_>) -> Result<()> {
+    /// Stops at a check that fails, with an outcome that says only that.
+    pub fn apply_all(&mut self, mutations: &[Mutation<'_>]) -> Result<()> {
+        for (position, &mutation) in mutations.iter().enumerate() {
+            if !self.apply(mutation)? {
+                let applied = Applied { unmet: Some(position), ..Applied::default() };
+                self.outcome = Outcome { applied, ..Outcome::default() };
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether the write goes on.
+    fn apply(&mut self, mutation: Mutation<'_>) -> Result<bool> {
         match mutation {
+            Mutation::Check { cell, expected } => {
+                return Ok(expected.is_met_by(self.newest(cell)?.as_ref().map(|newest| &newest.value[..])));
+            }
             Mutation::Put { cell, when, value } => self.put(cell, when, value),
             Mutation::Append { cell, when, suffix } => self.update(cell, when, |newest| {
                 let mut value = newest.unwrap_or_default();
@@ -75,7 +91,8 @@ impl<'a> Edit<'a> {
             }
             Mutation::MoveCell { from, to } => self.move_cell(from, to),
             Mutation::MoveRow { from, to } => self.move_row(from, to),
-        }
+        }?;
+        Ok(true)
     }
 
     fn put(&mut self, cell: Address<'_>, when: When, value: &[u8]) -> Result<()> {

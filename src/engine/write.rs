@@ -41,13 +41,14 @@ impl Tables for Engine {
 
             view.state.schema.check_enabled(&table.name)?;
             let mut edit = Edit::new(&view, record, last_seq);
-            let applied = mutations.iter().try_for_each(|&mutation| edit.apply(mutation));
+            let applied = edit.apply_all(mutations);
             let outcome = edit.outcome;
             let logged = applied
                 .and_then(|()| if outcome.needs_log { log.append(record, logged_seq) } else { Ok(()) });
-            if let Err(error) = self.heed(logged) {
+            let logged = self.heed(logged);
+            if logged.is_err() || outcome.applied.unmet.is_some() {
                 Edit::roll_back(&view, record);
-                return Err(error);
+                return logged.map(|()| outcome.applied);
             }
             self.read_point.store(last_seq.0, Release);
             self.wal_bytes.store(log.size(), Relaxed);

@@ -30,7 +30,7 @@ pub use cell::{Cell, Key, KeyBuf, Kind, SeqId, Timestamp};
 pub use condition::{Condition, Operator, Test};
 pub use filter::{Comparison, Filter, Term};
 pub use inspect::{FileStatus, Inspect, Metric, MetricKind, RegionStatus, StoreStatus};
-pub use mutation::{Address, Amount, Applied, Mutation, When};
+pub use mutation::{Address, Amount, Applied, Mutation, When, Expected};
 pub use name::{Column, TableName, check_family_name, check_namespace_name};
 pub use number::Number;
 pub use order::RowOrder;

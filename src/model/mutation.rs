@@ -1,7 +1,7 @@
 //! What a write asks for, and what it reports.
 
 use super::text::Printable;
-use super::{Column, Number, Timestamp};
+use super::{Column, Number, Timestamp, Operator};
 use crate::error::{Result, fail};
 
 /// Names one cell of a table.
@@ -74,8 +74,46 @@ impl Amount {
     }
 }
 
+/// What a write requires of a cell's newest version.
+#[derive(Clone, Copy, Debug)]
+pub enum Expected<'a> {
+    Absent,
+    AbsentOrEmpty,
+    /// Compares bytes, with the stored ones on the left. An absent cell never passes.
+    Value(Operator, &'a [u8]),
+}
+
+impl<'a> Expected<'a> {
+    /// The test of HBase's checkAndMutate, which has the given bytes on the left and takes none to mean absence.
+    pub fn as_in_hbase(given: &'a [u8], operator: Operator) -> Self {
+        let mirrored = match operator {
+            Operator::NotEqual => operator,
+            _ if given.is_empty() => return Self::AbsentOrEmpty,
+            Operator::Equal => operator,
+            Operator::Less => Operator::Greater,
+            Operator::LessOrEqual => Operator::GreaterOrEqual,
+            Operator::GreaterOrEqual => Operator::LessOrEqual,
+            Operator::Greater => Operator::Less,
+        };
+        Self::Value(mirrored, given)
+    }
+
+    pub fn is_met_by(self, stored: Option<&[u8]>) -> bool {
+        match self {
+            Self::Absent => stored.is_none(),
+            Self::AbsentOrEmpty => stored.is_none_or(<[u8]>::is_empty),
+            Self::Value(operator, given) => stored.is_some_and(|stored| operator.accepts(stored.cmp(given))),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Mutation<'a> {
+    /// Tests a cell as the mutations before this one leave it. If it fails, the whole write is [`Applied::unmet`].
+    Check {
+        cell: Address<'a>,
+        expected: Expected<'a>,
+    },
     Put {
         cell: Address<'a>,
         when: When,
@@ -136,6 +174,8 @@ pub enum Mutation<'a> {
 /// What the mutations of one write came to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Applied {
+    /// The position of a [`Mutation::Check`] that failed. Then nothing was applied, and the rest is empty.
+    pub unmet: Option<usize>,
     /// The timestamp of the last put, append or increment.
     pub last_put: Option<Timestamp>,
     /// The value that each append and increment stored, in their order.

@@ -16,7 +16,7 @@ pub trait Tables: Send + Sync {
     fn view(&self, table: &TableName) -> Result<Arc<dyn TableView>>;
 
     /// Applies the mutations in order, all or none, with no other write between them.
-    /// On `Ok` they survive the death of this process.
+    /// On `Ok` they survive the death of this process, unless a check among them was [unmet](Applied::unmet).
     fn mutate(&self, table: &TableName, mutations: &[Mutation<'_>]) -> Result<Applied>;
 
     /// Sets room aside for a write of this size, or fails now if that would fail later: for want of room, or

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Fixture, cell, configure};
 use crate::error::Error;
-use crate::model::{Admin, Amount, Compaction, Inspect, Mutation, Scope, Tables, Timestamp, When};
+use crate::model::{Admin, Amount, Compaction, Inspect, Mutation, Scope, Tables, Timestamp, When, Applied, Expected, Operator};
 
 /// `P5` puts at 5 and `P` at the clock; `D`, `C`, `V` and `F` are the markers Delete, DeleteColumn,
 /// DeleteFamilyVersion and DeleteFamily; `@9` sets the clock; `NAME=VALUE` alters the family.
@@ -30,7 +30,7 @@ fn play(options: &str, column: &str, script: &str, upkeep: usize) -> Vec<i64> {
                 continue;
             }
             "P" => Mutation::Put { cell, when: at.map_or(When::Now, When::At), value: b"v" },
-            "D" => Mutation::DeleteVersion { cell, timestamp: at.unwrap() },
+            "D" => at.map_or(Mutation::DeleteNewest { cell }, |timestamp| Mutation::DeleteVersion { cell, timestamp }),
             "C" => Mutation::DeleteColumn { cell, until: at },
             "V" => Mutation::DeleteFamilyVersion { row, family, timestamp: at.unwrap() },
             "F" => Mutation::DeleteFamily { row, family, until: at },
@@ -198,4 +198,35 @@ fn appends_and_increments_report_their_new_values_in_order() {
     let add = |amount| Mutation::Increment { cell: cell("r", "f:count"), amount: Amount::Long(amount) };
     let applied = store.engine.mutate(&store.table, &[append(b"a"), add(5), append(b"b"), add(-7)]).unwrap();
     assert_eq!(applied.values, [&b"a"[..], &5_i64.to_be_bytes(), b"ab", &(-2_i64).to_be_bytes()]);
+}
+
+#[test]
+fn a_delete_with_no_timestamp_takes_the_newest_version() {
+    expect("VERSIONS=3", &[("P1 P2 P90 | D", &[2, 1]), ("P1 P2 D | D | D P1", &[1])]);
+}
+
+#[test]
+fn an_unmet_check_undoes_its_write_and_is_no_error() {
+    let store = Fixture::new("f");
+    let write = |expected| {
+        let append = |row| Mutation::Append { cell: cell(row, "f:q"), when: When::Now, suffix: b"v" };
+        store.engine.mutate(&store.table, &[append("r"), Mutation::Check { cell: cell("r", "f:q"), expected }, append("s")])
+    };
+    assert_eq!(write(Expected::Absent).unwrap(), Applied { unmet: Some(1), ..Applied::default() });
+    assert_eq!(store.all().unwrap(), []);
+    assert_eq!(write(Expected::Value(Operator::Equal, b"v")).unwrap().unmet, None);
+    assert_eq!(write(Expected::Value(Operator::Less, b"vv")).unwrap().unmet, Some(1));
+    let mistyped = store.mutate(Mutation::Check { cell: cell("r", "g:q"), expected: Expected::Absent });
+    assert!(matches!(mistyped, Err(Error::Invalid(_))));
+    assert_eq!(store.reopen().all().unwrap().len(), 2);
+}
+
+#[test]
+fn an_empty_cell_is_absent_only_to_the_check_of_hbase() {
+    let met = |expected: Expected<'_>| [None, Some(&b""[..]), Some(b"b")].map(|stored| expected.is_met_by(stored));
+    assert_eq!(met(Expected::Absent), [true, false, false]);
+    assert_eq!(met(Expected::as_in_hbase(b"", Operator::Equal)), [true, true, false]);
+    assert_eq!(met(Expected::as_in_hbase(b"", Operator::NotEqual)), [false, false, true]);
+    assert_eq!(met(Expected::as_in_hbase(b"a", Operator::NotEqual)), [false, true, true]);
+    assert_eq!(met(Expected::as_in_hbase(b"a", Operator::Less)), [false, false, true]);
 }
