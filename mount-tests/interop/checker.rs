@@ -57,7 +57,7 @@ pub fn dump(reader: &Arc<Reader>) -> Vec<u8> {
 }
 
 /// The form in which cells pass to and from the Java programs: a KeyValue, then an `i64` sequence id.
-pub fn put_cell(out: &mut Vec<u8>, Cell { key, value, seq }: Cell<'_>) {
+pub fn put_cell(out: &mut Vec<u8>, Cell { key, value, seq, .. }: Cell<'_>) {
     let lengths = [key.bytes(), value].map(|field| (field.len() as u32).to_be_bytes());
     out.extend([lengths.as_flattened(), key.bytes(), value, &seq.0.to_be_bytes()].concat());
 }

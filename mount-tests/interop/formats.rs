@@ -52,7 +52,7 @@ impl Cells {
     }
 
     fn iter(&self) -> impl Iterator<Item = Cell<'_>> {
-        self.cells.iter().map(|(key, value, seq)| Cell { key: key.as_key(), value, seq: *seq })
+        self.cells.iter().map(|(key, value, seq)| Cell::new(key.as_key(), value, *seq))
     }
 
     fn dump(&self) -> Vec<u8> {

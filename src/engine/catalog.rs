@@ -179,7 +179,7 @@ impl Engine {
             let mut file = NewFile::create(&self.disk, WriterOptions::new(family, order))?;
             for CatalogEdit { row, column, kind, value, .. } in &edits {
                 let key = KeyBuf::new(row, &column.family, &column.qualifier, now.max(latest.next()), *kind);
-                file.append(Cell { key: key.as_key(), value, seq })?;
+                file.append(Cell::new(key.as_key(), value, seq))?;
             }
             let id = FileId { table, region, family: family.name.clone(), name: FileId::new_name(None) };
             change.add_file(id, file.finish(Origin { max_seq: Some(seq), major: false, created: now })?);

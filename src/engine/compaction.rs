@@ -125,6 +125,7 @@ impl Engine {
         // Where only live puts are left, and every other write to the store is later, their order no longer matters.
         format.cell_seq_ids =
             inputs.len() < region.store(family).files.len() || options.keep_deleted != KeepDeleted::False;
+        format.cell_tags = inputs.iter().any(|input| input.has_tags());
         let mut file = NewFile::create(&self.disk, format)?;
         let major = self.copy_cells(&mut file, schema, region.store(family), inputs, &region.info.rows)?;
         let file = file.finish(Origin { max_seq: Some(newest.seq()), major, created: self.now() })?;

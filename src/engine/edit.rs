@@ -261,7 +261,7 @@ impl<'a> Edit<'a> {
         self.key.set(cell.row, cell.family, cell.qualifier, timestamp, kind);
         self.last_seq.0 += 1;
         self.record.push(self.key.as_key(), value);
-        store.active.insert(Cell { key: self.key.as_key(), value, seq: *self.last_seq });
+        store.active.insert(Cell::new(self.key.as_key(), value, *self.last_seq));
 
         let region = self.view.state.region_of(cell.row)?;
         region.writes.fetch_add(1, Relaxed);

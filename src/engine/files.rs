@@ -41,6 +41,10 @@ impl StoreFile {
         self.reader.as_ref().map_err(Error::clone)
     }
 
+    pub fn has_tags(&self) -> bool {
+        self.reader.as_ref().is_ok_and(|reader| reader.summary().has_tags)
+    }
+
     /// What a reference to it would say in a region of these rows. `None` if it has no cell there.
     pub fn half_within(&self, rows: &RowRange) -> Result<Option<Half>> {
         let Some((first, last)) = &self.reader()?.summary().keys else { return Ok(None) };

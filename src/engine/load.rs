@@ -10,10 +10,10 @@ use super::view::View;
 use crate::error::Result;
 use crate::hfile::{Origin, WriterOptions};
 use crate::layout::{FileId, Staged};
-use crate::model::check_family_name;
 use crate::model::{
     Address, Cell, CellSink, KeyBuf, Kind, LoadPart, RowRange, SeqId, TableSchema, Timestamp,
 };
+use crate::model::{Tags, check_family_name};
 
 /// A finished file, and the store that it is for.
 struct Loaded {
@@ -110,11 +110,11 @@ impl<'a> Loader<'a> {
         Self { engine, view, region: 0, rows, outputs, loaded: Vec::new(), key: KeyBuf::default() }
     }
 
-    fn start_file(&self, family: usize) -> Result<Output> {
+    fn start_file(&self, family: usize, has_tags: bool) -> Result<Output> {
         let state = &self.view.state;
         let store = &state.regions[self.region].check_intact()?.stores[family];
         let mut options = WriterOptions::new(&state.schema.families[family], state.name.row_order());
-        options.cell_seq_ids = false;
+        (options.cell_seq_ids, options.cell_tags) = (false, has_tags);
         let reaches_clock = store.max_timestamp()? >= self.view.now;
         Ok(Output { file: NewFile::create(&self.engine.disk, options)?, cells: 0, reaches_clock })
     }
@@ -131,7 +131,14 @@ impl<'a> Loader<'a> {
 }
 
 impl CellSink for Loader<'_> {
-    fn put(&mut self, cell: Address<'_>, timestamp: Option<Timestamp>, value: &[u8]) -> Result<()> {
+    #[inline]
+    fn put_tagged(
+        &mut self,
+        cell: Address<'_>,
+        timestamp: Option<Timestamp>,
+        value: &[u8],
+        tags: Option<Tags<'_>>,
+    ) -> Result<()> {
         let state = &self.view.state;
         if !self.rows.stop.is_empty() && *cell.row >= *self.rows.stop {
             self.finish_region()?;
@@ -140,7 +147,7 @@ impl CellSink for Loader<'_> {
         }
         let family = state.schema.require(cell.family)?;
         if self.outputs[family].is_none() {
-            self.outputs[family] = Some(self.start_file(family)?);
+            self.outputs[family] = Some(self.start_file(family, tags.is_some())?);
         }
         let output = self.outputs[family].as_mut().expect("just started");
         let timestamp = match timestamp {
@@ -150,6 +157,11 @@ impl CellSink for Loader<'_> {
         };
         self.key.set(cell.row, cell.family, cell.qualifier, timestamp, Kind::Put);
         output.cells += 1;
-        output.file.append(Cell { key: self.key.as_key(), value, seq: SeqId(0) })
+        output.file.append(Cell {
+            key: self.key.as_key(),
+            value,
+            seq: SeqId(0),
+            tags: tags.unwrap_or_default(),
+        })
     }
 }

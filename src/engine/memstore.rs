@@ -180,7 +180,7 @@ impl Entry {
     }
 
     fn probe(key: Key<'_>, seq: SeqId) -> Self {
-        let cell = Cell { key, value: &[], seq };
+        let cell = Cell::new(key, &[], seq);
         Self::new(&mut BytesMut::with_capacity(Self::size(cell)), cell)
     }
 
@@ -189,7 +189,7 @@ impl Entry {
         let mut bytes = &self.bytes[..];
         let (seq, key_length) = (SeqId(bytes.get_u64_ne()), bytes.get_u32_ne());
         let (key, value) = bytes.split_at(key_length as usize);
-        Cell { key: Key::trusted(key), value, seq }
+        Cell::new(Key::trusted(key), value, seq)
     }
 }
 

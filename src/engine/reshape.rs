@@ -87,6 +87,10 @@ impl Engine {
         // The later copy must sort after the earlier, though one parent's late flush may be older than another's early one.
         let least_seq = if copied.is_some() { self.take_seq() } else { SeqId(0) };
         for (position, family) in state.schema.families.iter().enumerate() {
+            let mut format = WriterOptions::new(family, RowOrder::Plain);
+            let mut files =
+                state.regions[plan.parents.clone()].iter().flat_map(|parent| &parent.stores[position].files);
+            format.cell_tags = files.any(|file| file.has_tags());
             for (daughter, daughter_rows) in plan.daughters.iter().enumerate() {
                 let (mut output, mut max_seq) = (None, least_seq);
                 for parent in plan.parents.clone() {
@@ -95,8 +99,7 @@ impl Engine {
                     let (inputs, rows) =
                         (&store.files[done..], daughter_rows.intersect(&state.regions[parent].info.rows));
                     if reach(inputs, &rows)? {
-                        let create =
-                            || NewFile::create(&self.disk, WriterOptions::new(family, RowOrder::Plain));
+                        let create = || NewFile::create(&self.disk, format.clone());
                         let file = output.take().map_or_else(create, Ok)?;
                         self.copy_cells(output.insert(file), &state.schema, store, inputs, &rows)?;
                         max_seq = inputs.iter().map(|input| input.seq()).fold(max_seq, SeqId::max);

@@ -88,7 +88,7 @@ impl TableView for View {
                     let summary = file.reader().ok()?.summary();
                     add(
                         summary.qualifiers.as_ref()?,
-                        !summary.has_markers && file.kind != FileKind::Reference,
+                        !summary.has_markers && !summary.has_tags && file.kind != FileKind::Reference,
                     );
                 }
             }

@@ -253,7 +253,7 @@ mod tests {
     #[test]
     fn a_written_cell_reads_back() {
         let key = KeyBuf::new(b"r\t\xff", b"f", b"a:b\n", Timestamp(7), Kind::Put);
-        let cell = Cell { key: key.as_key(), value: b"\\\r", seq: SeqId(1) };
+        let cell = Cell::new(key.as_key(), b"\\\r", SeqId(1));
         let mut line = Vec::new();
         write_cell(&mut line, cell);
         let put = parse_put(line.strip_suffix(b"\n").unwrap()).unwrap();

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::frame::Extent;
 use super::wire::{Input, common_prefix};
-use crate::model::{Cell, Key, RowOrder, SeqId};
+use crate::model::{Cell, Key, RowOrder, SeqId, Tags};
 
 /// Where an entry lies in [`Block::bytes`].
 #[derive(Clone, Copy, Default)]
@@ -26,12 +26,31 @@ impl Slot {
     }
 }
 
+/// The tags of a block's cells. They lie apart, so that they cost nothing where there are none.
+#[derive(Default)]
+pub struct TagTable {
+    pub bytes: Vec<u8>,
+    /// Where each cell's tags start, then where the last one's end. Empty if the file has no tags.
+    pub bounds: Vec<u32>,
+}
+
+impl TagTable {
+    #[inline]
+    fn of(&self, position: usize) -> Tags<'_> {
+        match self.bounds.get(position..position + 2) {
+            Some(&[start, end]) => Tags::trusted(&self.bytes[start as usize..end as usize]),
+            _ => Tags::NONE,
+        }
+    }
+}
+
 /// A Bloom chunk is bytes with no slots.
 #[derive(Default)]
 pub struct Block {
     pub bytes: Vec<u8>,
     /// One for each entry, then one that marks the end of the last.
     pub slots: Vec<Slot>,
+    tags: TagTable,
     /// One for each entry, or none.
     hints: Vec<u32>,
     /// The length of the prefix that all rows have, if there are hints.
@@ -43,12 +62,14 @@ impl Block {
         Self { bytes, ..Self::default() }
     }
 
-    /// Empties the block, and gives at least `size` bytes to overwrite and the slots to fill.
-    pub fn refill(&mut self, size: usize) -> (&mut [u8], &mut Vec<Slot>) {
+    /// Empties the block, and gives at least `size` bytes to overwrite and the slots and tags to fill.
+    pub fn refill(&mut self, size: usize) -> (&mut [u8], &mut Vec<Slot>, &mut TagTable) {
         self.slots.clear();
+        self.tags.bytes.clear();
+        self.tags.bounds.clear();
         self.hints.clear();
         self.bytes.resize(size, 0);
-        (&mut self.bytes, &mut self.slots)
+        (&mut self.bytes, &mut self.slots, &mut self.tags)
     }
 
     pub fn push(&mut self, key: &[u8], value: &[u8]) {
@@ -82,7 +103,8 @@ impl Block {
 
     pub fn memory_bytes(&self) -> usize {
         let entries = self.slots.capacity() * size_of::<Slot>() + size_of_val(&*self.hints);
-        size_of::<Self>() + self.bytes.capacity() + entries
+        let tags = self.tags.bytes.capacity() + self.tags.bounds.capacity() * size_of::<u32>();
+        size_of::<Self>() + self.bytes.capacity() + entries + tags
     }
 
     #[inline]
@@ -104,7 +126,12 @@ impl Block {
     pub fn cell(&self, position: usize) -> Option<Cell<'_>> {
         let [slot, next] = self.slots.get(position..)?.first_chunk()?;
         let value = &self.bytes[slot.value_start as usize..next.key_start as usize];
-        Some(Cell { key: Key::trusted(self.key_in(slot)), value, seq: SeqId(slot.seq) })
+        Some(Cell {
+            key: Key::trusted(self.key_in(slot)),
+            value,
+            seq: SeqId(slot.seq),
+            tags: self.tags.of(position),
+        })
     }
 
     /// The block that an index entry points to.

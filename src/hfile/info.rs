@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use prost::Message;
 
-use super::encoding::{Layout, Tags};
+use super::encoding::{Layout, TagForm};
 use super::trailer::Trailer;
 use super::wire::{Input, Parsed};
 use crate::model::{BloomKind, Compression, Encoding, Key, KeyBuf, RowOrder, SeqId, Timestamp};
@@ -54,6 +54,8 @@ pub struct Summary {
     /// Whether any cell is not a put; true if unrecorded, as is the next.
     pub has_markers: bool,
     pub has_family_markers: bool,
+    /// Whether any cell has a tag.
+    pub has_tags: bool,
     /// The distinct qualifiers of puts, sorted. Only cellfs records them, and only while they are few.
     pub qualifiers: Option<Vec<Vec<u8>>>,
     pub compression: Compression,
@@ -112,9 +114,9 @@ impl FileInfo {
 
     pub fn layout(&self, encoding: Encoding) -> Parsed<Layout> {
         let tags = match self.get(MAX_TAGS_BYTES) {
-            None => Tags::Absent,
-            Some(_) if self.is_true(TAGS_COMPRESSED) => Tags::Compressed,
-            Some(_) => Tags::Plain,
+            None => TagForm::Absent,
+            Some(_) if self.is_true(TAGS_COMPRESSED) => TagForm::Compressed,
+            Some(_) => TagForm::Plain,
         };
         Ok(Layout { encoding, tags, seq_ids: self.u32(CELL_VERSION)? == Some(1) })
     }
@@ -169,6 +171,7 @@ impl FileInfo {
             major: self.is_true(MAJOR),
             has_markers: self.u64(MARKERS)? != Some(0),
             has_family_markers: self.u64(FAMILY_MARKERS)? != Some(0),
+            has_tags: self.u32(MAX_TAGS_BYTES)?.is_some_and(|bytes| bytes > 0),
             qualifiers: self.qualifiers()?,
             compression: trailer.compression,
             encoding,

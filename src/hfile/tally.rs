@@ -39,7 +39,7 @@ impl Tally {
     }
 
     #[inline]
-    pub fn add(&mut self, Cell { key, value, seq }: Cell<'_>) {
+    pub fn add(&mut self, Cell { key, value, seq, .. }: Cell<'_>) {
         let timestamp = key.timestamp().0;
         self.cells += 1;
         self.max_seq = self.max_seq.max(seq);

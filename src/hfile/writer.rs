@@ -27,6 +27,8 @@ const MAX_INDEX_BLOCK_BYTES: usize = 16 << 10;
 pub struct WriterOptions {
     /// False for a bulk load, whose cells take the sequence id in the file's name.
     pub cell_seq_ids: bool,
+    /// Must be set if any cell may have tags. It costs every cell a byte or two.
+    pub cell_tags: bool,
     family: Vec<u8>,
     order: RowOrder,
     block_size_bytes: u32,
@@ -41,7 +43,16 @@ impl WriterOptions {
         let &FamilySchema { block_size_bytes, compression, encoding, bloom, .. } = family;
         let compression = if compression == Compression::Bzip2 { Compression::Gz } else { compression };
         let family = family.name.clone().into_bytes();
-        Self { cell_seq_ids: true, family, order, block_size_bytes, compression, encoding, bloom }
+        Self {
+            cell_seq_ids: true,
+            cell_tags: false,
+            family,
+            order,
+            block_size_bytes,
+            compression,
+            encoding,
+            bloom,
+        }
     }
 }
 
@@ -72,7 +83,7 @@ impl Writer {
         let compressor = Compressor::new(options.compression).expect("options hold a codec that is written");
         Self {
             frames: FrameWriter::new(file, compressor),
-            encoder: Encoder::new(options.encoding, options.cell_seq_ids),
+            encoder: Encoder::new(options.encoding, options.cell_seq_ids, options.cell_tags),
             index: IndexWriter::new(MAX_INDEX_BLOCK_BYTES.min(options.block_size_bytes as usize)),
             bloom: BloomWriter::new(options.bloom),
             tally: Tally::new(),
@@ -82,7 +93,7 @@ impl Writer {
         }
     }
 
-    /// Panics if the cell is of another family, or if its key sorts before the last one.
+    /// Panics if the cell is of another family, has tags that the options rule out, or sorts before the last one.
     pub fn append(&mut self, cell: Cell<'_>) -> Result<()> {
         let key = cell.key;
         let (mut shared, mut same_column) = (0, false);
@@ -193,6 +204,10 @@ impl Writer {
         if self.options.cell_seq_ids {
             file_info.set(info::CELL_VERSION, 1_u32.to_be_bytes());
             file_info.set(info::MAX_CELL_SEQ, self.tally.max_seq.0.to_be_bytes());
+        }
+        if let Some(bytes) = self.encoder.max_tags_bytes() {
+            file_info.set(info::MAX_TAGS_BYTES, (bytes as u32).to_be_bytes());
+            file_info.set(info::TAGS_COMPRESSED, [0]);
         }
         if self.options.encoding != Encoding::None {
             file_info.set(info::ENCODING, self.options.encoding.to_string());

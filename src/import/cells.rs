@@ -1,15 +1,17 @@
 //! Single cells in the sort.
 //!
 //! The sort key orders cells as a store does: row, family and qualifier, each ended by `00 00` with
-//! `00 01` for a zero within it, then the timestamp inverted. The rest is the value.
+//! `00 01` for a zero within it, then the timestamp inverted. The rest is the value, after a field of tags
+//! if the file has any.
 
 use super::Loaded;
 use super::fingerprints::{Fingerprints, Sighting};
 use super::shape::{Distinct, Families, Shape};
 use crate::error::{Result, fail};
+use crate::sort::record::take_field;
 
 use crate::model::text::Printable;
-use crate::model::{Address, CellSink, Timestamp};
+use crate::model::{Address, CellSink, Tags, Timestamp};
 use crate::sort::Allowance;
 
 const END: [u8; 2] = [0, 0];
@@ -19,11 +21,12 @@ pub struct Cells {
     /// How many each column has.
     versions: Fingerprints<u32>,
     names: Names,
+    has_tags: bool,
 }
 
 impl Cells {
     pub fn new(memory: Allowance) -> Self {
-        Self { versions: Fingerprints::new(memory), names: Names::default() }
+        Self { versions: Fingerprints::new(memory), names: Names::default(), has_tags: false }
     }
 }
 
@@ -50,6 +53,10 @@ impl Shape for Cells {
         (*versions > families.versions(self.names.address().family).ok()?).then_some(column)
     }
 
+    fn expect_tags(&mut self) {
+        self.has_tags = true;
+    }
+
     fn forget(&mut self) {
         self.versions.clear();
     }
@@ -58,7 +65,7 @@ impl Shape for Cells {
         let (mut loaded, mut names, mut column) = (Loaded::default(), Names::default(), Vec::new());
         let (mut versions, mut last_line, mut has_untimed) = (0, 0, false);
         let unit = records.unit;
-        records.for_each(|key, line, value| {
+        records.for_each(|key, line, mut value| {
             let (this_column, timestamp) = split_key(key);
             if this_column != column {
                 loaded.rows += u64::from(!column.starts_with(self.row_prefix(key)));
@@ -80,7 +87,8 @@ impl Shape for Cells {
                 );
             }
             loaded.cells += 1;
-            sink.put(cell, timestamp, value)
+            let tags = self.has_tags.then(|| Tags::trusted(take_field(&mut value)));
+            sink.put_tagged(cell, timestamp, value, tags)
         })?;
         Ok(loaded)
     }

@@ -16,6 +16,9 @@ pub struct Loaded {
 
 /// Makes cells of sorted records.
 pub trait Shape: Send + Sync {
+    /// Each record will have a field of tags. Only single cells can.
+    fn expect_tags(&mut self) {}
+
     /// Hears of each new key. Returns a prefix of it if the records
     /// under it now seem to break a rule that [`unpack`](Self::unpack) enforces.
     fn suspect<'k>(&mut self, _key: &'k [u8], _: &Families) -> Option<&'k [u8]> {

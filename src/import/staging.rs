@@ -9,7 +9,7 @@ use super::shape::{Distinct, Families, Shape};
 use super::{Loaded, Options};
 use crate::disk::Scratch;
 use crate::error::Result;
-use crate::model::{Address, CellSink, LoadPart, RowRange, TableName, Tables, Timestamp, limits};
+use crate::model::{Address, CellSink, LoadPart, RowRange, TableName, Tables, Tags, Timestamp, limits};
 use crate::sort::record::{put_field, put_number, take_field};
 use crate::sort::{Allowance, Sorter};
 
@@ -90,12 +90,31 @@ impl Staging {
     /// The timestamp is not negative.
     #[inline]
     pub fn add_cell(&mut self, cell: Address<'_>, timestamp: Option<Timestamp>, value: &[u8]) -> Result<()> {
+        self.add_tagged_cell(cell, timestamp, value, None)
+    }
+
+    /// Only before the first record is added. Every cell must then come with `Some` tags.
+    pub fn expect_tags(&mut self) {
+        self.shape.expect_tags();
+    }
+
+    #[inline]
+    pub fn add_tagged_cell(
+        &mut self,
+        cell: Address<'_>,
+        timestamp: Option<Timestamp>,
+        value: &[u8],
+        tags: Option<Tags<'_>>,
+    ) -> Result<()> {
         limits::check_row(cell.row)?;
         limits::check_qualifier(cell.qualifier)?;
         limits::check_value_size(value.len())?;
         self.families.admit(cell.family)?;
         self.add(|key, rest| {
             cells::put_key(key, cell, timestamp);
+            if let Some(tags) = tags {
+                put_field(rest, tags.bytes());
+            }
             rest.extend_from_slice(value);
             Ok(())
         })
@@ -169,7 +188,13 @@ impl Staging {
 struct Nowhere;
 
 impl CellSink for Nowhere {
-    fn put(&mut self, _: Address<'_>, _: Option<Timestamp>, _: &[u8]) -> Result<()> {
+    fn put_tagged(
+        &mut self,
+        _: Address<'_>,
+        _: Option<Timestamp>,
+        _: &[u8],
+        _: Option<Tags<'_>>,
+    ) -> Result<()> {
         Ok(())
     }
 }

@@ -49,7 +49,7 @@ impl Batch {
 
     #[inline]
     pub fn push(&mut self, cell: Cell<'_>, starts_row: bool) {
-        let Cell { key, value, seq } = cell;
+        let Cell { key, value, seq, .. } = cell;
         self.bytes.extend_from_slice(key.bytes());
         self.bytes.extend_from_slice(value);
         self.slots.push(Slot {
@@ -72,7 +72,7 @@ impl Batch {
             let (key, value);
             (key, rest) = rest.split_at(slot.key_len as usize);
             (value, rest) = rest.split_at(slot.value_len as usize);
-            (Cell { key: Key::trusted(key), value, seq: slot.seq }, slot.starts_row)
+            (Cell::new(Key::trusted(key), value, slot.seq), slot.starts_row)
         })
     }
 }

@@ -6,6 +6,7 @@ use jiff::civil;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
+use super::Tags;
 use super::text::Printable;
 use crate::error::{Result, fail};
 
@@ -248,4 +249,20 @@ pub struct Cell<'a> {
     pub key: Key<'a>,
     pub value: &'a [u8],
     pub seq: SeqId,
+    /// They go from file to file, and no further: a memstore or a batch drops them.
+    pub tags: Tags<'a>,
+}
+
+impl<'a> Cell<'a> {
+    /// With no tags.
+    #[inline]
+    pub fn new(key: Key<'a>, value: &'a [u8], seq: SeqId) -> Self {
+        Self { key, value, seq, tags: Tags::NONE }
+    }
+
+    /// Whether it has outlived a TTL of its own, and so counts as never written.
+    #[inline]
+    pub fn has_expired(self, now: Timestamp) -> bool {
+        !self.tags.is_empty() && self.tags.have_expired(self.key.timestamp(), now)
+    }
 }

@@ -21,6 +21,7 @@ mod schema;
 mod selection;
 mod split_keys;
 mod tables;
+mod tags;
 pub mod text;
 mod types;
 
@@ -40,4 +41,5 @@ pub use schema::{BloomKind, Compression, Durability, Encoding, FamilySchema, Kee
 pub use selection::{Pick, Selection};
 pub use split_keys::SplitAlgorithm;
 pub use tables::{CellSink, Cursor, LoadPart, RecordedColumns, Reservation, TableView, Tables, Version};
+pub use tags::Tags;
 pub use types::{Packing, Type, Types};

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{
-    Address, Applied, Batch, Cell, Column, Mutation, RowOrder, RowRange, Scan, TableName, TableSchema,
+    Address, Applied, Batch, Cell, Column, Mutation, RowOrder, RowRange, Scan, TableName, TableSchema, Tags,
     Timestamp,
 };
 use crate::error::Result;
@@ -61,7 +61,19 @@ pub type LoadPart<'a> = Box<dyn FnOnce(&mut dyn CellSink) -> Result<()> + Send +
 pub trait CellSink {
     /// Cells come in key order with no repeats, and within the [limits](super::limits).
     /// One with no timestamp becomes the newest version, and is the only one given for its column.
-    fn put(&mut self, cell: Address<'_>, timestamp: Option<Timestamp>, value: &[u8]) -> Result<()>;
+    #[inline]
+    fn put(&mut self, cell: Address<'_>, timestamp: Option<Timestamp>, value: &[u8]) -> Result<()> {
+        self.put_tagged(cell, timestamp, value, None)
+    }
+
+    /// Either all the cells of a part come with `Some` tags, however empty, or none does.
+    fn put_tagged(
+        &mut self,
+        cell: Address<'_>,
+        timestamp: Option<Timestamp>,
+        value: &[u8],
+        tags: Option<Tags<'_>>,
+    ) -> Result<()>;
 }
 
 /// One table at one moment.

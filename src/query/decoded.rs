@@ -26,7 +26,7 @@ impl Cursor for Decoded {
     fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
         batch.clear();
         let more = self.cursor.fill(&mut self.input)?;
-        for (Cell { mut key, mut value, seq }, starts_row) in self.input.cells_by_row() {
+        for (Cell { mut key, mut value, seq, .. }, starts_row) in self.input.cells_by_row() {
             let (row, (family, qualifier)) = (key.row(), key.column());
             if let Some(packing) = &self.types.row {
                 if starts_row {
@@ -50,7 +50,7 @@ impl Cursor for Decoded {
                 packing.decode(&mut self.value, value).map_err(in_cell)?;
                 value = &self.value;
             }
-            batch.push(Cell { key, value, seq }, starts_row);
+            batch.push(Cell::new(key, value, seq), starts_row);
         }
         Ok(more)
     }

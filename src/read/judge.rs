@@ -161,6 +161,9 @@ impl Judge {
             self.tally.finished = true;
             return false;
         }
+        if cell.has_expired(self.now) && !matches!(self.purpose, Purpose::Read { raw: true, .. }) {
+            return false;
+        }
         if let Purpose::Read { versions, until, raw, .. } = self.purpose {
             if raw {
                 return timestamp <= until && self.tally.shows_raw(kind, timestamp, versions);

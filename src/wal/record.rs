@@ -80,7 +80,7 @@ impl<'a> RecordRef<'a> {
 }
 
 fn take_cell<'a>(bytes: &mut &'a [u8], seq: SeqId) -> Option<Cell<'a>> {
-    Some(Cell { key: Key::parse(take_field(bytes)?)?, value: take_field(bytes)?, seq })
+    Some(Cell::new(Key::parse(take_field(bytes)?)?, take_field(bytes)?, seq))
 }
 
 fn take_field<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {

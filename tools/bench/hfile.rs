@@ -66,7 +66,7 @@ impl Orders {
             let (key, value);
             (key, rest) = rest.split_at(key_length.into());
             (value, rest) = rest.split_at(value_length.into());
-            writer.append(Cell { key: Key::trusted(key), value, seq: SeqId(0) })?;
+            writer.append(Cell::new(Key::trusted(key), value, SeqId(0)))?;
         }
         Ok(writer.finish(Origin { max_seq: None, major: false, created: Timestamp::now() })?)
     }

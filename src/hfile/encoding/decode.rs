@@ -1,7 +1,7 @@
 //! Decoding a data block, and checking each key in it.
 
 use super::output::{Output, SLACK_BYTES};
-use super::tags::{Dictionary, Tags};
+use super::tags::{TagForm, TagReader};
 use super::{diff, fast_diff};
 use crate::hfile::block::{Block, Slot};
 use crate::hfile::frame::MAX_BLOCK_BYTES;
@@ -13,10 +13,10 @@ const BAD_KEY: &str = "a key is malformed";
 const USUAL_CELL_BYTES: usize = 48;
 
 /// What a file's info says of the cells in its data blocks.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     pub encoding: Encoding,
-    pub tags: Tags,
+    pub tags: TagForm,
     pub seq_ids: bool,
 }
 
@@ -41,13 +41,16 @@ impl Layout {
         if input.is_empty() || plain_bytes > MAX_BLOCK_BYTES {
             return Err("the block is empty, or claims to be over 256 MiB");
         }
-        let (bytes, slots) = block.refill(plain_bytes + SLACK_BYTES);
+        let (bytes, slots, tags) = block.refill(plain_bytes + SLACK_BYTES);
+        let tags = TagReader::new(tags, self.encoding, self.tags);
         slots.reserve(plain_bytes.min(1 << 20) / USUAL_CELL_BYTES);
         match self.encoding {
-            Encoding::None | Encoding::RowIndexV1 => self.decode_cells(input, bytes, slots, Decoder::whole),
-            Encoding::Prefix => self.decode_cells(input, bytes, slots, Decoder::prefix),
-            Encoding::Diff => self.decode_cells(input, bytes, slots, Decoder::diff),
-            Encoding::FastDiff => self.decode_cells(input, bytes, slots, Decoder::fast_diff),
+            Encoding::None | Encoding::RowIndexV1 => {
+                self.decode_cells(input, bytes, slots, tags, Decoder::whole)
+            }
+            Encoding::Prefix => self.decode_cells(input, bytes, slots, tags, Decoder::prefix),
+            Encoding::Diff => self.decode_cells(input, bytes, slots, tags, Decoder::diff),
+            Encoding::FastDiff => self.decode_cells(input, bytes, slots, tags, Decoder::fast_diff),
         }
     }
 
@@ -58,10 +61,11 @@ impl Layout {
         input: Input<'a>,
         bytes: &'a mut [u8],
         slots: &mut Vec<Slot>,
+        mut tags: TagReader<'a>,
         cell: impl Fn(&mut Decoder<'a>) -> Parsed<()>,
     ) -> Parsed<()> {
         let mut decoder = Decoder { input, out: Output { bytes, len: 0 }, last: Last::default() };
-        let mut dictionary = Dictionary::default();
+
         while !decoder.input.is_empty() {
             let key_start = decoder.out.len;
             cell(&mut decoder)?;
@@ -71,8 +75,8 @@ impl Layout {
                 return Err("a cell is neither a put nor a delete marker");
             }
             decoder.last.key_start = key_start;
-            if self.tags != Tags::Absent {
-                decoder.input = skip_tags(decoder.input, self, &mut dictionary)?;
+            if self.tags != TagForm::Absent {
+                decoder.input = tags.read(decoder.input)?;
             }
             let seq = if self.seq_ids { decoder.input.vlong()? } else { 0 };
             slots.push(Slot { key_start: key_start as u32, value_start: value_start as u32, seq });
@@ -217,14 +221,4 @@ impl<'a> Decoder<'a> {
         self.last.shared = shared;
         self.out.repeat::<48>(self.last.shared_start, shared)
     }
-}
-
-fn skip_tags<'a>(mut input: Input<'a>, layout: Layout, dictionary: &mut Dictionary) -> Parsed<Input<'a>> {
-    let whole = matches!(layout.encoding, Encoding::None | Encoding::RowIndexV1);
-    let length = if whole { input.u16()?.into() } else { input.uvarint()? };
-    if layout.tags == Tags::Compressed && !whole {
-        return dictionary.skip(input, length);
-    }
-    input.take(length)?;
-    Ok(input)
 }

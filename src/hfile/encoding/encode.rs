@@ -2,7 +2,7 @@
 
 use super::{diff, fast_diff};
 use crate::hfile::wire::{put_first, put_u32, put_uvarint, put_vlong, same_bytes, width};
-use crate::model::{Cell, Encoding, Key};
+use crate::model::{Cell, Encoding, Key, Tags};
 
 /// The `i32` lengths of key and value, before a cell that is stored whole.
 const LENGTHS_BYTES: usize = 8;
@@ -12,6 +12,8 @@ const PLAIN_SIZE_AT: std::ops::Range<usize> = 2..6;
 pub struct Encoder {
     encoding: Encoding,
     seq_ids: bool,
+    /// The most that one cell has had; `None` if cells have no field for tags.
+    max_tags_bytes: Option<usize>,
     out: Vec<u8>,
     plain_bytes: usize,
     /// Where the previous cell's value is in `out`.
@@ -21,10 +23,11 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(encoding: Encoding, seq_ids: bool) -> Self {
+    pub fn new(encoding: Encoding, seq_ids: bool, tags: bool) -> Self {
         Self {
             encoding,
             seq_ids,
+            max_tags_bytes: tags.then_some(0),
             out: Vec::new(),
             plain_bytes: 0,
             last_value: 0..0,
@@ -36,6 +39,10 @@ impl Encoder {
     #[inline]
     pub fn plain_bytes(&self) -> usize {
         self.plain_bytes
+    }
+
+    pub fn max_tags_bytes(&self) -> Option<usize> {
+        self.max_tags_bytes
     }
 
     /// `last` is the file's previous key, whose first `shared` bytes, short of either timestamp, are this
@@ -54,6 +61,9 @@ impl Encoder {
             Encoding::Prefix => self.prefix(cell, shared),
             Encoding::Diff => self.diff(cell, last, shared),
             Encoding::FastDiff => self.fast_diff(cell, last, shared),
+        }
+        if self.max_tags_bytes.is_some() || !cell.tags.is_empty() {
+            self.tags(cell.tags);
         }
         let seq_start = self.out.len();
         if self.seq_ids {
@@ -91,6 +101,21 @@ impl Encoder {
             self.out.extend_from_slice(&first.column_bytes()[..=first.family().len()]);
         }
         (None, 0)
+    }
+
+    /// They are never compressed.
+    #[inline(never)]
+    fn tags(&mut self, tags: Tags<'_>) {
+        let (length, max) =
+            (tags.bytes().len(), self.max_tags_bytes.as_mut().expect("a file that takes tags"));
+        *max = length.max(*max);
+        if super::stores_whole(self.encoding) {
+            self.out.extend_from_slice(&(length as u16).to_be_bytes());
+        } else {
+            put_uvarint(&mut self.out, length);
+        }
+        self.out.extend_from_slice(tags.bytes());
+        self.plain_bytes += size_of::<u16>() + length;
     }
 
     #[inline]

@@ -10,13 +10,17 @@ mod tags;
 
 pub use decode::Layout;
 pub use encode::Encoder;
-pub use tags::Tags;
+pub use tags::TagForm;
 
 use super::frame::BlockKind;
 use crate::model::Encoding;
 
 pub fn block_kind(encoding: Encoding) -> BlockKind {
     if encoding == Encoding::None { BlockKind::Data } else { BlockKind::EncodedData }
+}
+
+fn stores_whole(encoding: Encoding) -> bool {
+    matches!(encoding, Encoding::None | Encoding::RowIndexV1)
 }
 
 /// What an encoded block starts with.

@@ -3,7 +3,7 @@
 use super::*;
 use crate::error::Error;
 use crate::hfile::block::Block;
-use crate::hfile::encoding::{Encoder, Layout, Tags};
+use crate::hfile::encoding::{Encoder, Layout, TagForm};
 use crate::hfile::trailer::{self, TRAILER_BYTES};
 use crate::proto::hfile::FileTrailer;
 
@@ -91,7 +91,7 @@ fn every_failed_read_is_reported() {
 fn a_damaged_payload_never_causes_a_panic() {
     let random = &mut fastrand::Rng::with_seed(3);
     for encoding in ENCODINGS {
-        let (cells, mut encoder) = (even_rows(12), Encoder::new(encoding, true));
+        let (cells, mut encoder) = (even_rows(12), Encoder::new(encoding, true, false));
         for (position, cell) in cells.iter().enumerate() {
             let last = position.checked_sub(1).map(|last| cells[last].0.as_key());
             encoder.add(borrowed(cell), last, last.map_or(0, |_| 8));
@@ -103,7 +103,8 @@ fn a_damaged_payload_never_causes_a_panic() {
                 let offset = random.usize(..payload.len());
                 payload[offset] = random.u8(..) >> random.u8(..8);
             }
-            let tags = *[Tags::Plain, Tags::Compressed].get(random.usize(..8)).unwrap_or(&Tags::Absent);
+            let tags =
+                *[TagForm::Plain, TagForm::Compressed].get(random.usize(..8)).unwrap_or(&TagForm::Absent);
             match (Layout { encoding, tags, seq_ids: true }).decode(&payload, &mut block) {
                 Ok(()) => {
                     assert!((0..block.len()).all(|at| block.cell(at).unwrap().key.kind() != Kind::Search))

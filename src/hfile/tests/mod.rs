@@ -75,7 +75,7 @@ fn numbered_row(number: usize) -> Vec<u8> {
 }
 
 fn borrowed((key, value, seq): &OwnedCell) -> Cell<'_> {
-    Cell { key: key.as_key(), value, seq: *seq }
+    Cell::new(key.as_key(), value, *seq)
 }
 
 fn write_with(options: WriterOptions, origin: Origin, cells: &[OwnedCell]) -> SimDisk {

@@ -32,6 +32,7 @@ fn the_summary_describes_the_cells() {
         major: true,
         has_markers: true,
         has_family_markers: false,
+        has_tags: false,
         qualifiers: Some(vec![b"x".to_vec(), b"y".to_vec()]),
         compression: Compression::Gz,
         encoding: Encoding::Prefix,

@@ -34,22 +34,26 @@ fn open(file: Arc<dyn ReadFile>) -> Result<Arc<Reader>> {
 fn read(file: Arc<dyn ReadFile>, staging: &mut Staging) -> Result<()> {
     let reader = open(file)?;
     reader.verify()?;
+    let (has_tags, now) = (reader.summary().has_tags, Timestamp::now());
+    if has_tags {
+        staging.expect_tags();
+    }
     let (mut cursor, mut previous, mut number) =
         (Cursor::new(reader, Caching::Never), KeyBuf::first_on_row(b""), 0);
     cursor.seek(previous.as_key())?;
     while let Some(cell) = cursor.current() {
         number += 1;
         // Of two writes at one timestamp, the later comes first and hides the other.
-        if cell.key != previous.as_key() {
+        if cell.key != previous.as_key() && !cell.has_expired(now) {
             previous.copy_from(cell.key);
-            staging.record(number, |staging| stage(cell, staging))?;
+            staging.record(number, |staging| stage(cell, has_tags, staging))?;
         }
         cursor.advance()?;
     }
     Ok(())
 }
 
-fn stage(Cell { key, value, .. }: Cell<'_>, staging: &mut Staging) -> Result<()> {
+fn stage(Cell { key, value, tags, .. }: Cell<'_>, has_tags: bool, staging: &mut Staging) -> Result<()> {
     // A marker also hides cells in the other files of its store, which an import cannot know.
     if key.kind() != Kind::Put {
         fail!(
@@ -57,10 +61,21 @@ fn stage(Cell { key, value, .. }: Cell<'_>, staging: &mut Staging) -> Result<()>
             "{key:?} is a delete marker, which cannot be imported: run a major compaction on its table first, or import that table's cells.tsv"
         );
     }
+    if tags.refer_to_mob() {
+        fail!(
+            Invalid,
+            "{key:?} only refers to a value in a MOB file: mount its HBase root, and import that table's cells.tsv"
+        );
+    }
     if key.timestamp().0 < 0 {
         fail!(Invalid, "{key:?} has a negative timestamp, which no version can have");
     }
     let ((family, qualifier), timestamp) =
         (key.column(), Some(key.timestamp()).filter(|&at| at != Timestamp::LATEST));
-    staging.add_cell(Address { row: key.row(), family, qualifier }, timestamp, value)
+    staging.add_tagged_cell(
+        Address { row: key.row(), family, qualifier },
+        timestamp,
+        value,
+        has_tags.then_some(tags),
+    )
 }
