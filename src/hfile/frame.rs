@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::model::Compression;
 
 pub const HEADER_BYTES: usize = 33;
+pub const MAGIC_BYTES: usize = 8;
 /// Bounds what a wrong size can make us allocate.
 pub const MAX_BLOCK_BYTES: usize = 256 << 20;
 const BYTES_PER_CHECKSUM: usize = 16 << 10;
@@ -32,7 +33,20 @@ pub enum BlockKind {
 }
 
 impl BlockKind {
-    fn magic(self) -> &'static [u8; 8] {
+    pub fn at_start_of(bytes: &[u8]) -> Option<Self> {
+        let magic = bytes.first_chunk()?;
+        Self::VARIANTS.iter().copied().find(|kind| kind.magic() == magic)
+    }
+
+    pub fn is_data(self) -> bool {
+        matches!(self, Self::Data | Self::EncodedData)
+    }
+
+    pub fn follows_all_data(self) -> bool {
+        !self.is_data() && !matches!(self, Self::LeafIndex | Self::BloomChunk)
+    }
+
+    fn magic(self) -> &'static [u8; MAGIC_BYTES] {
         match self {
             Self::Data => b"DATABLK*",
             Self::EncodedData => b"DATABLKE",
@@ -153,24 +167,24 @@ fn checksum_bytes(checked_bytes: usize, bytes_per_checksum: usize) -> usize {
     4 * checked_bytes.div_ceil(bytes_per_checksum)
 }
 
-struct Header {
-    kind: BlockKind,
-    size: usize,
+pub struct Header {
+    pub kind: BlockKind,
+    pub size: usize,
     plain_bytes: usize,
-    checksum: Checksum,
+    /// Where the last block of its kind starts.
+    pub previous: Option<u64>,
+    pub checksum: Checksum,
     bytes_per_checksum: usize,
     /// The header and the stored payload.
-    checked_bytes: usize,
+    pub checked_bytes: usize,
 }
 
 impl Header {
-    fn parse(bytes: &[u8]) -> Parsed<Self> {
+    pub fn parse(bytes: &[u8]) -> Parsed<Self> {
         let mut input = Input(bytes);
-        let magic = input.array()?;
-        let kind =
-            *BlockKind::VARIANTS.iter().find(|kind| *kind.magic() == magic).ok_or("no block starts here")?;
+        let kind = BlockKind::at_start_of(input.take(MAGIC_BYTES)?).ok_or("no block starts here")?;
         let (size, plain_bytes) = (HEADER_BYTES + input.u32()? as usize, input.u32()? as usize);
-        let _previous_offset = input.u64()?;
+        let previous = Some(input.u64()?).filter(|&offset| offset != u64::MAX);
         let checksum = Checksum::from_repr(input.u8()?).ok_or("the block's checksum type is unknown")?;
         let (bytes_per_checksum, checked_bytes) = (input.u32()? as usize, input.u32()? as usize);
         if bytes_per_checksum == 0
@@ -182,11 +196,11 @@ impl Header {
         if size.max(plain_bytes) > MAX_BLOCK_BYTES {
             return Err("the block claims to be over 256 MiB");
         }
-        Ok(Self { kind, size, plain_bytes, checksum, bytes_per_checksum, checked_bytes })
+        Ok(Self { kind, size, plain_bytes, previous, checksum, bytes_per_checksum, checked_bytes })
     }
 
     /// The stored payload of `block`, if its checksums hold.
-    fn checked_payload<'a>(&self, block: &'a [u8]) -> Parsed<&'a [u8]> {
+    pub fn checked_payload<'a>(&self, block: &'a [u8]) -> Parsed<&'a [u8]> {
         let (checked, sums) = block.split_at(self.checked_bytes);
         let mut slices = checked.chunks(self.bytes_per_checksum).zip(sums.as_chunks().0);
         let sound = slices.all(|(slice, &sum)| match self.checksum {
@@ -217,9 +231,9 @@ impl Buffers {
 /// Reads the blocks of one file.
 pub struct FrameReader {
     pub file: Arc<dyn ReadFile>,
-    compression: Compression,
+    pub compression: Compression,
     /// Every block must name this one, so that one damaged byte cannot turn a block's checking off.
-    checksum: Checksum,
+    pub checksum: Checksum,
     /// Where the trailer starts.
     pub end: u64,
 }
@@ -279,9 +293,15 @@ impl FrameReader {
         parse(payload).map_err(corrupt)
     }
 
+    /// The file's bytes, unchecked.
+    pub fn stored<'a>(&self, extent: Extent, buffers: &'a mut Buffers) -> Result<&'a [u8]> {
+        let start = self.fetch(extent, buffers)?;
+        Ok(&buffers.stored[start..][..extent.size as usize])
+    }
+
     fn header(&self, offset: u64, buffers: &mut Buffers) -> Result<Header> {
-        let start = self.fetch(Extent { offset, size: HEADER_BYTES as u32 }, buffers)?;
-        Header::parse(&buffers.stored[start..]).map_err(|reason| self.corrupt(offset, reason))
+        Header::parse(self.stored(Extent { offset, size: HEADER_BYTES as u32 }, buffers)?)
+            .map_err(|reason| self.corrupt(offset, reason))
     }
 
     /// Brings `extent` into `buffers.stored`, and returns where it starts there.

@@ -66,7 +66,7 @@ pub struct Summary {
     pub block_size_bytes: Option<u32>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FileInfo(pub BTreeMap<Vec<u8>, Vec<u8>>);
 
 impl FileInfo {

@@ -16,7 +16,7 @@ impl Reader {
         let (fields, summary) = (&self.trailer.fields, self.summary());
         let mut pairs = Vec::new();
         let mut add = |name: &str, value: &dyn ToString| pairs.push((name.to_owned(), value.to_string()));
-        add("version", &format!("3.{}", self.trailer.minor_version));
+        add("version", &format!("{}.{}", self.trailer.version.0, self.trailer.version.1));
         add("size", &self.size());
         add("uncompressed_size", &fields.uncompressed_bytes);
         add("cells", &fields.cell_count);

@@ -2,7 +2,7 @@
 //!
 //! A [`Writer`] takes cells in order. A [`Reader`] holds what a file's tail says, and is shared; each read
 //! makes a [`Cursor`] on it. Blocks are checked and decoded once, as they are loaded, and a [`BlockCache`]
-//! keeps them in that form.
+//! keeps them in that form. [`salvage()`] reads what is left of a damaged file.
 
 mod block;
 mod bloom;
@@ -14,6 +14,7 @@ mod index;
 mod info;
 mod inspect;
 mod reader;
+mod salvage;
 mod sample;
 mod tally;
 #[cfg(test)]
@@ -26,4 +27,5 @@ pub use cache::BlockCache;
 pub use cursor::{Caching, Cursor};
 pub use info::Summary;
 pub use reader::Reader;
+pub use salvage::{Gap, Salvaged, salvage};
 pub use writer::{Origin, Writer, WriterOptions};

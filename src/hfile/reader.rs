@@ -28,9 +28,11 @@ pub struct Reader {
     pub(super) cache: Arc<BlockCache>,
     /// What [`describe`](Self::describe) shows of the file info.
     pub(super) info: FileInfo,
-    number: u64,
-    bloom: Option<Bloom>,
-    summary: Summary,
+    pub(super) number: u64,
+    pub(super) bloom: Option<Bloom>,
+    pub(super) summary: Summary,
+    /// The file is damaged, and the root lists runs of sound blocks in place of leaves.
+    pub(super) indexes_runs: bool,
 }
 
 impl Reader {
@@ -86,7 +88,19 @@ impl Reader {
             offset = extent.end();
         }
         let (root, number) = (Arc::new(root.kept(order)), cache.new_reader_number());
-        Ok(Arc::new(Self { frames, trailer, root, middle, layout, cache, info, number, bloom, summary }))
+        Ok(Arc::new(Self {
+            frames,
+            trailer,
+            root,
+            middle,
+            layout,
+            cache,
+            info,
+            number,
+            bloom,
+            summary,
+            indexes_runs: false,
+        }))
     }
 
     #[inline]
@@ -134,6 +148,9 @@ impl Reader {
     }
 
     pub(super) fn node(&self, depth: usize, extent: Extent) -> Result<Arc<Block>> {
+        if self.indexes_runs {
+            return self.index_run(extent);
+        }
         self.cached(self.node_kind(depth), extent, |payload| {
             Ok(index::parse_node(payload)?.kept(self.summary.order))
         })

@@ -1,4 +1,4 @@
-//! The last 4,096 bytes of a file, which say where the rest is. They have no checksum of their own.
+//! The last bytes of a file, which say where the rest is. They have no checksum of their own.
 
 use prost::Message;
 
@@ -13,12 +13,14 @@ pub const TRAILER_BYTES: usize = 4096;
 const MAGIC: &[u8] = b"TRABLK\"$";
 /// The minor version, then three bytes of the major.
 const VERSION: [u8; 4] = [3, 0, 0, 3];
-/// Earlier major versions, and the sizes of their trailers.
-const OBSOLETE: [(u8, usize); 2] = [(1, 60), (2, 212)];
+/// Major versions, and the sizes of their trailers.
+const SIZES: [(u8, usize); 3] = [(3, TRAILER_BYTES), (2, 212), (1, 60)];
+/// From here on, a file differs from ours only in having no tags and a shorter trailer.
+const OLDEST_VERSION: (u8, u8) = (2, 3);
 const MAX_INDEX_LEVELS: u32 = 32;
 
 /// By HBase's ordinal. The gap is LZMA.
-const CODECS: [Option<Compression>; 9] = {
+pub const CODECS: [Option<Compression>; 9] = {
     use Compression::*;
     [
         Some(Lzo),
@@ -36,7 +38,8 @@ const CODECS: [Option<Compression>; 9] = {
 pub struct Trailer {
     pub fields: FileTrailer,
     pub offset: u64,
-    pub minor_version: u8,
+    /// Major and minor.
+    pub version: (u8, u8),
     pub compression: Compression,
     /// Of all its bytes. cellfs keeps a copy in the file info, which checksums do cover.
     pub crc: u32,
@@ -44,26 +47,12 @@ pub struct Trailer {
 
 impl Trailer {
     pub fn read(file: &dyn ReadFile) -> Result<Self> {
-        let (path, offset) = (file.path(), file.size().saturating_sub(TRAILER_BYTES as u64));
+        let (path, bytes) = (file.path(), read_bytes(file)?);
+        let offset = file.size()
+            - bytes.as_ref().map_or(file.size().min(TRAILER_BYTES as u64), |bytes| bytes.len() as u64);
         let corrupt = |reason: &str| Error::corrupt(path, offset, reason);
-        let mut bytes = vec![0; (file.size() - offset) as usize];
-        file.read_at(offset, &mut bytes)?;
-
-        let is_version = |major: u8, size: usize| {
-            bytes.ends_with(&[0, 0, major])
-                && bytes.len() >= size
-                && bytes[bytes.len() - size..].starts_with(MAGIC)
-        };
-        if let Some((major, _)) = OBSOLETE.into_iter().find(|&(major, size)| is_version(major, size)) {
-            let path = path.display();
-            fail!(
-                Unsupported,
-                "{path} is HFile version {major}, and only 3 is read: compact it in a newer HBase"
-            );
-        }
-        if !is_version(VERSION[3], TRAILER_BYTES) {
-            return Err(corrupt("there is no trailer: the file was cut short, or is not an HFile"));
-        }
+        let bytes = bytes
+            .ok_or_else(|| corrupt("there is no trailer: the file was cut short, or is not an HFile"))?;
         let fields = FileTrailer::decode_length_delimited(&bytes[MAGIC.len()..])
             .ok()
             .filter(|fields| {
@@ -89,7 +78,7 @@ impl Trailer {
             }
             Some(None) => return Err(corrupt("the trailer names no known codec")),
         };
-        Ok(Self { fields, offset, minor_version: bytes[TRAILER_BYTES - 4], compression, crc: crc32c(&bytes) })
+        Ok(Self { fields, offset, version: version(&bytes), compression, crc: crc32c(&bytes) })
     }
 
     pub fn order(&self, file: &dyn ReadFile) -> Result<RowOrder> {
@@ -105,6 +94,34 @@ impl Trailer {
             }
         })
     }
+}
+
+pub fn refuse_obsolete(file: &dyn ReadFile) -> Result<()> {
+    read_bytes(file).map(drop)
+}
+
+/// `None` if the file does not end in a trailer.
+fn read_bytes(file: &dyn ReadFile) -> Result<Option<Vec<u8>>> {
+    let mut tail = vec![0; file.size().min(TRAILER_BYTES as u64) as usize];
+    file.read_at(file.size() - tail.len() as u64, &mut tail)?;
+    let start = SIZES.into_iter().find_map(|(major, size)| {
+        tail.len()
+            .checked_sub(size)
+            .filter(|&start| tail.ends_with(&[0, 0, major]) && tail[start..].starts_with(MAGIC))
+    });
+    if start.is_some() && version(&tail) < OLDEST_VERSION {
+        let (path, (major, minor)) = (file.path().display(), version(&tail));
+        fail!(
+            Unsupported,
+            "{path} is HFile version {major}.{minor}, and only 2.3 and later are read: compact it in a newer HBase"
+        );
+    }
+    Ok(start.map(|start| tail.split_off(start)))
+}
+
+fn version(trailer: &[u8]) -> (u8, u8) {
+    let [minor, .., major]: [u8; 4] = *trailer.last_chunk().expect("a whole trailer");
+    (major, minor)
 }
 
 pub fn comparator(order: RowOrder) -> &'static str {

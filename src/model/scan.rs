@@ -60,6 +60,13 @@ impl RowRange {
         starts.zip(stops).map(|(start, stop)| Self { start: start.clone(), stop: stop.clone() }).collect()
     }
 
+    /// The smallest range that holds both.
+    pub fn hull(&self, other: &Self) -> Self {
+        let is_open = self.stop.is_empty() || other.stop.is_empty();
+        let stop = if is_open { Vec::new() } else { (&self.stop).max(&other.stop).clone() };
+        Self { start: (&self.start).min(&other.start).clone(), stop }
+    }
+
     pub fn intersect(&self, other: &Self) -> Self {
         let stop = [&self.stop, &other.stop].into_iter().filter(|stop| !stop.is_empty()).min();
         Self { start: (&self.start).max(&other.start).clone(), stop: stop.cloned().unwrap_or_default() }

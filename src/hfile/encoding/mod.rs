@@ -19,6 +19,14 @@ pub fn block_kind(encoding: Encoding) -> BlockKind {
     if encoding == Encoding::None { BlockKind::Data } else { BlockKind::EncodedData }
 }
 
+/// What a data block says of itself.
+pub fn of_block(kind: BlockKind, payload: &[u8]) -> Option<Encoding> {
+    let stated =
+        payload.first_chunk().filter(|_| kind == BlockKind::EncodedData).copied().map(u16::from_be_bytes);
+    let all = [Encoding::None, Encoding::Prefix, Encoding::Diff, Encoding::FastDiff, Encoding::RowIndexV1];
+    all.into_iter().find(|&encoding| id(encoding) == stated)
+}
+
 fn stores_whole(encoding: Encoding) -> bool {
     matches!(encoding, Encoding::None | Encoding::RowIndexV1)
 }

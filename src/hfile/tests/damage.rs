@@ -121,11 +121,11 @@ fn what_cellfs_lacks_is_refused_by_name() {
     let disk = write(&FamilySchema::new("f"), &even_rows(3));
     let (bytes, fields) = (disk.read(path()).unwrap(), open(&disk).unwrap().trailer.fields.clone());
     let blocks = &bytes[..bytes.len() - TRAILER_BYTES];
-    let version_2 = [&b"TRABLK\"$"[..], &[0; 200], &[3, 0, 0, 2]].concat();
+    let version_2 = [&b"TRABLK\"$"[..], &[0; 200], &[2, 0, 0, 2]].concat();
     for (trailer, name) in [
         (trailer::encode(&FileTrailer { encryption_key: Some(vec![1]), ..fields.clone() }), "encrypted"),
         (trailer::encode(&FileTrailer { codec: Some(7), ..fields }), "LZMA"),
-        (version_2, "version 2"),
+        (version_2, "version 2.2"),
     ] {
         // Such a file's blocks would not be readable.
         let error = reopen(&[&vec![0; blocks.len()], &*trailer].concat()).err();

@@ -3,6 +3,7 @@
 mod caching;
 mod damage;
 mod round_trip;
+mod salvage;
 mod samples;
 mod summary;
 

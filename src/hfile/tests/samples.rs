@@ -5,9 +5,11 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use super::salvage::{salvaged, tagged_cells};
 use super::*;
 use crate::disk::LocalDisk;
 use crate::error::Error;
+use crate::model::RowRange;
 
 fn sample(name: &str) -> PathBuf {
     Path::new(&std::env::var_os("CELLFS_SAMPLES").expect("CELLFS_SAMPLES is set")).join(name)
@@ -119,6 +121,29 @@ fn damage_to_hbases_trailer_never_changes_the_cells() {
     }
 }
 
+/// Codec, encoding, tags and sequence ids must all be found by trial.
+fn assert_salvaged_without_its_tail(path: &Path) {
+    let (reader, bytes) = (open_local(path).unwrap(), fs::read(path).unwrap());
+    let family = path.parent().unwrap().file_name().unwrap().to_str().unwrap();
+    let cut = &bytes[..reader.trailer.fields.file_info_offset as usize];
+    let (found, cells) = salvaged(cut, family, reader.summary().order, &RowRange::default(), None).unwrap();
+    assert!(found.lost.is_empty() && cells == tagged_cells(&reader), "{}", path.display());
+}
+
+/// No file of version 2 is at hand, so one of version 3 with no tags is given the shorter trailer.
+#[test]
+#[ignore = "needs CELLFS_SAMPLES"]
+fn version_2_3_reads() {
+    let (original, disk) =
+        (sample("public/hudi-rs/hudi_1_0_hbase_2_4_9_16KB_GZ_20000.hfile"), SimDisk::default());
+    let bytes = fs::read(&original).unwrap();
+    disk.write(path(), &[&bytes[..bytes.len() - trailer::TRAILER_BYTES + 208], &[3, 0, 0, 2]].concat())
+        .unwrap();
+    let reader = open(&disk).unwrap();
+    assert_eq!(reader.describe()[0].1, "2.3");
+    assert!(checked_cells(&reader) == scan(&open_local(&original).unwrap(), Caching::Never).unwrap());
+}
+
 /// HBase's `Bytes.toStringBinary`.
 fn as_hbase_prints(bytes: &[u8]) -> String {
     let text = |&byte: &u8| match byte {
@@ -139,6 +164,7 @@ fn a_clusters_store_files_hold_what_it_scanned() {
     for name in str::from_utf8(&output.stdout).unwrap().lines() {
         let path = dir.path().join(name);
         if fs::read(&path).is_ok_and(|bytes| bytes.ends_with(&[3, 0, 0, 3])) {
+            assert_salvaged_without_its_tail(&path);
             for (key, value, _) in checked_cells(&open_local(&path).unwrap()) {
                 let (key, table) = (key.as_key(), name.split('/').nth(3).unwrap());
                 let [row, family, qualifier, value] =
