@@ -21,6 +21,8 @@ fn mount_write_read_import_scan_flush_unmount() {
         echo 50 > $T/control/split
         ls $T/*/info > files
         mentions files '^[0-9a-f]{32}\.[0-9a-f]{32}$'
+        echo > mnt/control/hbck
+        mentions mnt/control/hbck '^Status: OK$'
         cellfs umount mnt
         lists mnt
     "#);

@@ -12,6 +12,7 @@ mod editors;
 mod first_minute;
 mod fixture;
 mod formats;
+mod hbck;
 mod import;
 mod import_formats;
 mod incr;

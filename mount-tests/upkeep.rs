@@ -12,9 +12,9 @@ fn compaction_works_at_every_level() {
                 is $(store_files | wc -l) 1
             done
         done
-        lists $M/control compact flush major_compact shell
+        lists $M/control compact flush hbck major_compact repair shell
         lists $(region)/control compact flush major_compact split
-        lists $T/control compact drop flush major_compact merge restore snapshot split truncate
+        lists $T/control compact drop flush hbck major_compact merge repair restore snapshot split truncate
     "#);
 }
 

@@ -41,6 +41,9 @@ pub enum Error {
     /// The work was dropped because its writer died, or the store is closing.
     #[error("{0}")]
     Cancelled(String),
+    /// A check has found faults.
+    #[error("{0}")]
+    Unclean(String),
     /// The state of the disk is unknown after this failure, so nothing more is written.
     #[error("writes have stopped until the store is mounted again: {0}")]
     Stopped(Arc<Error>),

@@ -15,7 +15,8 @@
 //! | [`read`] | merging sorted sources; the rules for versions and deletes |
 //! | [`sort`] | external sort |
 //! | [`engine`] | memstores, regions and tables, and their upkeep |
-//! | [`formats`] | CSV and TSV, in and out |
+//! | [`hbck`] | checking a store's directories, and mending them |
+//! | [`formats`] | CSV, JSON, Parquet and xlsx, in and out |
 //! | [`query`] | path segments, and the text of a result |
 //! | [`import`] | bulk loads of users' files |
 //! | [`shell`] | the HBase shell's language |
@@ -30,6 +31,7 @@ pub mod engine;
 pub mod error;
 pub mod formats;
 pub mod fuse;
+pub mod hbck;
 pub mod hfile;
 pub mod import;
 pub mod layout;

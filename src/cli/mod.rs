@@ -3,6 +3,7 @@
 mod daemon;
 mod editor;
 mod export;
+mod hbck;
 mod hfile;
 mod import;
 mod input;
@@ -45,6 +46,10 @@ enum Command {
     Import(import::Arguments),
     /// Write each table's schema and cells to a directory, as text
     Export(export::Arguments),
+    /// Check a store or an HBase root, and say how each fault would be mended
+    Hbck(hbck::CheckArguments),
+    /// Mend all that a deep check finds. Nothing is deleted, and it can be undone
+    Repair(hbck::RepairArguments),
     /// Print an HFile's cells: row, column, timestamp, value and kind, between tabs
     Hfile(hfile::Arguments),
 }
@@ -55,7 +60,7 @@ enum Command {
 struct Usage(String);
 
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let command = Arguments::parse_from(hbck::respell(std::env::args_os())).command;
     // The tree logs each failure as a warning. Any command but a daemon prints its own.
     let filter = if let Command::Mount(_) = command { "cellfs=warn" } else { "cellfs=error" };
     env_logger::Builder::from_env(env_logger::Env::default().default_filter_or(filter)).init();
@@ -66,6 +71,8 @@ pub fn main() -> ExitCode {
         Command::Scan(arguments) => scan::run(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Import(arguments) => import::run(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Export(arguments) => export::run(&arguments),
+        Command::Hbck(arguments) => hbck::check(&arguments),
+        Command::Repair(arguments) => hbck::repair(&arguments),
         Command::Hfile(arguments) => hfile::run(&arguments).map(|()| ExitCode::SUCCESS),
     };
     result.unwrap_or_else(|error| {

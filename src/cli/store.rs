@@ -38,17 +38,12 @@ pub fn create_dir(dir: &Path) -> Result<()> {
 /// The engine must be closed when the tree has served its last call.
 pub fn open(store: &Path, options: &Options) -> Result<(Arc<Engine>, Tree)> {
     let (disk, errors) = (Arc::new(LocalDisk::new(store)), Arc::new(ErrorLog::default()));
-    let started = Instant::now();
-    let engine = loop {
+    let open = || {
         let errors = errors.clone();
         let report = Box::new(move |error: &Error| errors.note(0, b"", error));
-        match Engine::open(disk.clone(), engine::Options { report, ..options.engine() }) {
-            Err(Error::Busy(_)) if started.elapsed() < LOCK_PATIENCE => {
-                std::thread::sleep(Duration::from_millis(10))
-            }
-            opened => break opened.with_context(|| format!("cannot open {}", store.display()))?,
-        }
+        Engine::open(disk.clone(), engine::Options { report, ..options.engine() })
     };
+    let engine = patiently(open).with_context(|| format!("cannot open {}", store.display()))?;
     let settings = Settings {
         store_name: Printable(store.as_os_str().as_encoded_bytes()).to_string(),
         read_only: options.read_only,
@@ -59,6 +54,20 @@ pub fn open(store: &Path, options: &Options) -> Result<(Arc<Engine>, Tree)> {
         import_bytes: options.import_bytes(),
         inode_bytes: options.inode_bytes(),
         spool_bytes: options.spool_bytes,
+        known_faults: Vec::new(),
     };
     Ok((engine.clone(), Tree::new(engine, disk, errors, settings)))
+}
+
+/// Tries again for a while if the store's lock is taken.
+pub fn patiently<T>(mut lock: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
+    let started = Instant::now();
+    loop {
+        match lock() {
+            Err(Error::Busy(_)) if started.elapsed() < LOCK_PATIENCE => {
+                std::thread::sleep(Duration::from_millis(10))
+            }
+            locked => return locked,
+        }
+    }
 }

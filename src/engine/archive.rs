@@ -15,7 +15,10 @@ impl Engine {
     pub(super) fn clean_archive(&self) -> Result<()> {
         let _archiving = self.archiving.lock();
         // After a failed commit, the tables in memory may not be those on disk.
-        if self.check_writable().is_err() || !self.archive_is_stale.swap(false, Relaxed) {
+        if self.check_writable().is_err()
+            || self.checks.load(Relaxed) > 0
+            || !self.archive_is_stale.swap(false, Relaxed)
+        {
             return Ok(());
         }
         let cleaned = self.remove_unneeded_files();

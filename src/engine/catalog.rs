@@ -1,16 +1,13 @@
 //! Namespaces and tables, and the catalog tables that list them.
 
-use std::collections::BTreeMap;
-
 use super::Engine;
-use super::change::{Change, NewFile};
+use super::change::Change;
 use crate::error::{Result, fail};
-use crate::hfile::{Origin, WriterOptions};
-use crate::layout::meta::{self, CatalogEdit};
-use crate::layout::{FileId, paths, root};
+
+use crate::layout::{FileId, meta, paths, root};
 use crate::model::options::Options;
 use crate::model::{
-    Cell, KeyBuf, Properties, RegionInfo, RowRange, SeqId, TableName, TableSchema, TableView, Timestamp,
+    Properties, RegionInfo, RowRange, SeqId, TableName, TableSchema, TableView, Timestamp,
     check_namespace_name,
 };
 
@@ -25,7 +22,7 @@ impl Engine {
             change.commit.create_dir(&paths::namespace(namespace));
             change.catalog.set_namespace(namespace, Properties::new());
         }
-        let meta = RegionInfo { table: meta::meta_table(), rows: RowRange::default(), id: 1, retired: false };
+        let meta = meta::meta_region();
         change.set_schema(&meta.table, meta::meta_schema())?;
         change.add_region(meta, SeqId(0))?;
         self.add_table(&mut change, &meta::namespace_table(), meta::namespace_schema(), &[])?;
@@ -163,26 +160,23 @@ impl Engine {
     /// Writes the change's catalog rows as small HFiles, so that they commit with it. The caller holds
     /// `committing`, which keeps those files in sequence order.
     pub(super) fn stage_catalog_edits(&self, change: &mut Change) -> Result<()> {
-        let mut by_store: BTreeMap<_, Vec<CatalogEdit>> = BTreeMap::new();
-        for edit in std::mem::take(&mut change.catalog.0) {
-            by_store.entry((edit.table.clone(), edit.column.family.clone())).or_default().push(edit);
-        }
-        for ((table, family), mut edits) in by_store {
+        for ((table, family), edits) in std::mem::take(&mut change.catalog).by_store() {
             // Losing a catalog table must not take the rest of the store with it.
             let Some((region, schema, latest)) = self.catalog_store(change, &table, &family) else {
                 continue;
             };
             let family = &schema.families[schema.require(&family)?];
-            let (order, seq, now) = (table.row_order(), self.take_seq(), self.now());
-            edits.sort_by(|a, b| order.rows(&a.row, &b.row).then_with(|| a.column.cmp(&b.column)));
-
-            let mut file = NewFile::create(&self.disk, WriterOptions::new(family, order))?;
-            for CatalogEdit { row, column, kind, value, .. } in &edits {
-                let key = KeyBuf::new(row, &column.family, &column.qualifier, now.max(latest.next()), *kind);
-                file.append(Cell::new(key.as_key(), value, seq))?;
-            }
-            let id = FileId { table, region, family: family.name.clone(), name: FileId::new_name(None) };
-            change.add_file(id, file.finish(Origin { max_seq: Some(seq), major: false, created: now })?);
+            let file = meta::stage_edits(
+                &self.disk,
+                family,
+                &edits,
+                self.take_seq(),
+                self.now().max(latest.next()),
+            )?;
+            change.add_file(
+                FileId { table, region, family: family.name.clone(), name: FileId::new_name(None) },
+                file,
+            );
         }
         Ok(())
     }

@@ -14,10 +14,9 @@ use super::region::Region;
 use super::table::{Table, TableState};
 use crate::disk::Disk;
 use crate::error::{Error, Result};
-use crate::hfile::{Origin, Writer, WriterOptions};
 use crate::layout::meta::{CatalogEdits, meta_table};
 use crate::layout::{Commit, FileId, FileKind, Half, Staged, descriptor, paths};
-use crate::model::{Cell, RegionInfo, SeqId, TableName, TableSchema};
+use crate::model::{RegionInfo, SeqId, TableName, TableSchema};
 
 pub(super) struct Change {
     disk: Arc<dyn Disk>,
@@ -42,28 +41,6 @@ struct RegionEdit {
     files_added: Vec<FileId>,
     files_removed: Vec<FileId>,
     flushed: Vec<Arc<MemStore>>,
-}
-
-/// An HFile being written under `.tmp/`.
-pub(super) struct NewFile {
-    staged: Staged,
-    writer: Writer,
-}
-
-impl NewFile {
-    pub fn create(disk: &Arc<dyn Disk>, options: WriterOptions) -> Result<Self> {
-        let (staged, file) = Staged::create(disk)?;
-        Ok(Self { staged, writer: Writer::new(file, options) })
-    }
-
-    #[inline]
-    pub fn append(&mut self, cell: Cell<'_>) -> Result<()> {
-        self.writer.append(cell)
-    }
-
-    pub fn finish(self, origin: Origin) -> Result<Staged> {
-        self.writer.finish(origin).map(|()| self.staged)
-    }
 }
 
 impl Change {

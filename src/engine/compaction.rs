@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Engine;
-use super::change::{Change, NewFile};
+use super::change::Change;
 use super::files::StoreFile;
 use super::region::{Identity, Region};
 use super::selection::{self, CROWDED_FILES, Candidate, MIN_FILES};
@@ -13,7 +13,7 @@ use super::store::{Store, StoreSource};
 use super::table::{PATIENCE, Table};
 use crate::error::{Result, fail};
 use crate::hfile::{Caching, Origin, WriterOptions};
-use crate::layout::{FileId, FileKind};
+use crate::layout::{FileId, FileKind, NewFile};
 use crate::model::{Compaction, KeepDeleted, RowOrder, RowRange, Scope, TableSchema};
 use crate::read::{self, Rewrite};
 

@@ -1,6 +1,8 @@
 //! Open store files: one reader for each HFile, behind a bounded number of descriptors.
 
 use std::path::Path;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
@@ -8,7 +10,7 @@ use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 
 use crate::disk::{Disk, ReadFile};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fail};
 use crate::hfile::{BlockCache, Reader};
 use crate::layout::{FileId, FileKind, Half, paths};
 use crate::model::{RowRange, SeqId};
@@ -18,6 +20,8 @@ pub(super) struct Files {
     pub blocks: Arc<BlockCache>,
     descriptors: Cache<Arc<Path>, Arc<dyn ReadFile>>,
     readers: Mutex<HashMap<FileId, Weak<Reader>>>,
+    /// Counts the times that everything was forgotten.
+    era: AtomicU64,
 }
 
 /// A name in a store's directory, and the HFile behind it.
@@ -47,10 +51,8 @@ impl StoreFile {
 
     /// What a reference to it would say in a region of these rows. `None` if it has no cell there.
     pub fn half_within(&self, rows: &RowRange) -> Result<Option<Half>> {
-        let Some((first, last)) = &self.reader()?.summary().keys else { return Ok(None) };
-        let (first, last) = (first.as_key().row(), last.as_key().row());
-        let span = RowRange { start: first.to_vec(), stop: RowRange::single(last).stop };
-        Ok(span.overlaps(rows).then(|| Half::within(rows, last)))
+        let span = self.reader()?.summary().rows().filter(|span| span.overlaps(rows));
+        Ok(span.map(|span| Half::within(rows, &span.stop[..span.stop.len() - 1])))
     }
 
     /// A reference is taken to hold half of its target.
@@ -63,7 +65,13 @@ impl StoreFile {
 impl Files {
     pub fn new(disk: Arc<dyn Disk>, block_cache_bytes: u64, open_files: usize) -> Arc<Self> {
         let blocks = Arc::new(BlockCache::new(block_cache_bytes));
-        Arc::new(Self { disk, blocks, descriptors: Cache::new(open_files), readers: Mutex::default() })
+        Arc::new(Self {
+            disk,
+            blocks,
+            descriptors: Cache::new(open_files),
+            readers: Mutex::default(),
+            era: AtomicU64::new(0),
+        })
     }
 
     /// `None` if the name is no store file's.
@@ -71,6 +79,13 @@ impl Files {
         let (kind, target) = id.resolve()?;
         let (bulk_load_seq, reader) = (target.bulk_load_seq(), self.reader(&target));
         Some(Arc::new(StoreFile { id, kind, target, bulk_load_seq, reader }))
+    }
+
+    /// After a repair, a name may stand for other bytes than a reader knows. Those who still read get an error.
+    pub fn forget_all(&self) {
+        self.era.fetch_add(1, SeqCst);
+        self.readers.lock().clear();
+        self.descriptors.clear();
     }
 
     /// Whether any table or view reads this HFile.
@@ -85,7 +100,8 @@ impl Files {
         }
         let path = Arc::from(hfile.path());
         let size = self.descriptor(&path)?.size();
-        let file = MovableFile { files: self.clone(), id: hfile.clone(), path, size };
+        let file =
+            MovableFile { files: self.clone(), id: hfile.clone(), path, size, era: self.era.load(SeqCst) };
         let reader = Reader::open(Arc::new(file), self.blocks.clone())?;
         // If another thread has opened it meanwhile, there must still be only one.
         let mut readers = self.readers.lock();
@@ -106,6 +122,7 @@ struct MovableFile {
     id: FileId,
     path: Arc<Path>,
     size: u64,
+    era: u64,
 }
 
 impl ReadFile for MovableFile {
@@ -118,7 +135,11 @@ impl ReadFile for MovableFile {
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        self.files.descriptor(&self.path)?.read_at(offset, buffer)
+        let read = self.files.descriptor(&self.path).and_then(|file| file.read_at(offset, buffer));
+        if self.era != self.files.era.load(SeqCst) {
+            fail!(Cancelled, "the store has been repaired since this read began: begin it again");
+        }
+        read
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use foldhash::HashSet;
 
 use super::Engine;
-use super::change::{Change, NewFile};
+use super::change::Change;
 use super::memstore::MemStore;
 use super::region::Region;
 use super::store::Store;
@@ -14,7 +14,7 @@ use super::table::{Table, TableState};
 use super::write::Writer;
 use crate::error::Result;
 use crate::hfile::{Origin, WriterOptions};
-use crate::layout::FileId;
+use crate::layout::{FileId, NewFile};
 use crate::model::{SeqId, Tables};
 use crate::read::{self, Rewrite};
 use parking_lot::RwLockWriteGuard;

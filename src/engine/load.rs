@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Engine;
-use super::change::{Change, NewFile};
+use super::change::Change;
 use super::table::{Table, TableState};
 use super::view::View;
 use crate::error::Result;
 use crate::hfile::{Origin, WriterOptions};
-use crate::layout::{FileId, Staged};
+use crate::layout::{FileId, NewFile, Staged};
 use crate::model::{
     Address, Cell, CellSink, KeyBuf, Kind, LoadPart, RowRange, SeqId, TableSchema, Timestamp,
 };

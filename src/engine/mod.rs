@@ -4,7 +4,7 @@
 //! are one immutable `TableState`. A reader holds one; every change of shape is a `Change`, which commits on
 //! disk and then publishes a replacement.
 //!
-//! Locks are taken in this order: `choosing_flushes`, `ddl`, a table's `shape`, a region's `compacting`, the
+//! Locks are taken in this order: `mending`, `choosing_flushes`, `ddl`, a table's `shape`, a region's `compacting`, the
 //! table's `gate`, its `flushing`, `archiving`, `committing`, `syncing`, `writer`.
 
 mod admin;
@@ -18,6 +18,7 @@ mod cursor;
 mod edit;
 mod files;
 mod flush;
+mod hold;
 mod inspect;
 mod load;
 mod memstore;
@@ -92,6 +93,11 @@ pub struct Engine {
     archiving: Mutex<()>,
     /// Set when a file in the archive may have lost its last use.
     archive_is_stale: AtomicBool,
+    /// The checks under way, for which the archive keeps everything.
+    checks: Arc<AtomicUsize>,
+    /// Held by a repair. A table that it brings back has no lock of its own yet, so changes wait here first.
+    mending: RwLock<()>,
+    last_repair: Mutex<Option<Timestamp>>,
     /// Held while a namespace or a table is made or removed.
     ddl: Mutex<()>,
     last_region_id: Mutex<u64>,
@@ -134,6 +140,7 @@ impl Engine {
 
     /// A table whose rows and schema users may change.
     fn user_table(&self, name: &TableName) -> Result<Arc<table::Table>> {
+        drop(self.mending.read());
         self.check_writable()?;
         name.check_is_users()?;
         self.table(name)

@@ -3,8 +3,8 @@
 //! The directories are the truth, and the catalog tables follow them. Damage to a table or a region is
 //! reported and kept to the rows concerned.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeMap;
+
 use std::sync::Arc;
 
 use super::files::Files;
@@ -15,8 +15,8 @@ use super::{Engine, Options};
 use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::layout::{descriptor, paths, root};
-use crate::model::text::Printable;
-use crate::model::{Admin, RegionInfo, RowRange, Scope, SeqId, TableName, Tables, check_namespace_name};
+
+use crate::model::{Admin, RegionInfo, RowRange, Scope, SeqId, TableName, Tables};
 
 impl Engine {
     /// An empty directory becomes a new store.
@@ -27,7 +27,7 @@ impl Engine {
         } else {
             root::prepare_for_writing(&*disk)
         }?;
-        let mut engine = Self {
+        let engine = Self {
             files: Files::new(disk.clone(), options.block_cache_bytes, options.open_files),
             disk,
             options,
@@ -36,6 +36,9 @@ impl Engine {
             snapshots: Default::default(),
             archiving: Default::default(),
             archive_is_stale: true.into(),
+            checks: Default::default(),
+            mending: Default::default(),
+            last_repair: Default::default(),
             ddl: Default::default(),
             last_region_id: Default::default(),
             choosing_flushes: Default::default(),
@@ -85,31 +88,26 @@ impl Engine {
         self.clean_archive()
     }
 
-    fn read_directories(&mut self) -> Result<()> {
-        let subdirectories = |dir: &Path| {
-            Result::<Vec<_>>::Ok(
-                self.disk
-                    .list(dir)?
-                    .into_iter()
-                    .filter(|entry| entry.is_dir)
-                    .map(|entry| entry.name)
-                    .collect(),
-            )
-        };
-        let (mut namespaces, mut tables) = (BTreeSet::new(), BTreeMap::new());
-        for namespace in subdirectories(Path::new(paths::DATA))?
-            .into_iter()
-            .filter(|name| check_namespace_name(name).is_ok())
-        {
-            for name in subdirectories(&paths::namespace(&namespace))? {
-                if let Ok(name) = TableName::new(&namespace, &name) {
-                    let table = self.open_table(&name).inspect_err(&self.options.report);
-                    tables.insert(name, table.map(Table::new));
+    /// A table that is open already keeps its locks, and gets a new state.
+    pub(super) fn read_directories(&self) -> Result<()> {
+        let ((namespaces, names), mut tables) = (paths::list_tables(&*self.disk)?, BTreeMap::new());
+        let mut earlier: BTreeMap<_, _> =
+            self.open_tables().into_iter().map(|table| (table.name.clone(), table)).collect();
+        for name in names {
+            let table = self.open_table(&name).inspect_err(&self.options.report).map(|state| {
+                match earlier.remove(&name) {
+                    Some(table) => {
+                        self.publish(&table, Some(state));
+                        table
+                    }
+                    None => Table::new(state),
                 }
-            }
-            namespaces.insert(namespace);
+            });
+            tables.insert(name, table);
         }
-        (self.namespaces, self.tables) = (namespaces.into(), tables.into());
+        (*self.namespaces.write(), *self.tables.write()) = (namespaces, tables);
+        earlier.values().for_each(|gone| self.publish(gone, None));
+        *self.last_repair.lock() = paths::last_repair(&*self.disk)?;
         Ok(())
     }
 
@@ -140,11 +138,10 @@ impl Engine {
 
         let mut regions = Vec::new();
         let add_stand_in = |regions: &mut Vec<Arc<Region>>, rows: RowRange| {
-            let (start, stop) = (Printable(&rows.start), Printable(&rows.stop));
             let hole = Error::corrupt(
                 &dir,
                 0,
-                format!("no readable region holds the rows from '{start}' to '{stop}'"),
+                format!("no readable region holds these rows: {rows}; control/repair mends that"),
             );
             (self.options.report)(&hole);
             let info = RegionInfo { table: name.clone(), rows, id: 0, retired: false };
@@ -160,7 +157,7 @@ impl Engine {
                 return Err(Error::corrupt(
                     &dir.join(&region.name),
                     0,
-                    "the region's rows overlap another's",
+                    "the region's rows overlap another's; control/repair mends that",
                 ));
             };
             if start < rows.start {

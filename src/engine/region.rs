@@ -91,9 +91,7 @@ impl Region {
         memstore_bytes: &Arc<AtomicUsize>,
     ) -> Result<Self> {
         let dir = paths::region(&info.table, &info.encoded_name());
-        let markers = disk.list(&dir.join(paths::RECOVERED_EDITS))?;
-        let floor = markers.iter().filter_map(|marker| paths::parse_seq_marker(&marker.name)).max();
-        let mut region = Self::new(info, floor.unwrap_or_default(), None);
+        let mut region = Self::new(info, paths::read_floor(disk, &dir)?, None);
         region.follow(schema, memstore_bytes);
         for family in &schema.families {
             for entry in disk.list(&dir.join(&family.name))? {

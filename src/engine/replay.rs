@@ -28,7 +28,7 @@ impl Engine {
                 .map(|placed| new_orphans.extend((!placed).then(|| Record::from(record))))
         })?;
 
-        let mut last_seq = main.last_seq();
+        let mut last_seq = main.last_seq().max(orphans.last_seq()).max(self.writer.lock().last_seq);
         for table in self.open_tables() {
             for region in &table.state()?.regions {
                 last_seq = region

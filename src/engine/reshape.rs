@@ -8,13 +8,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Engine;
-use super::change::{Change, NewFile};
+use super::change::Change;
 use super::files::StoreFile;
 use super::region::Region;
 use super::table::{Table, TableState};
 use crate::error::Result;
 use crate::hfile::{Origin, WriterOptions};
-use crate::layout::{FileId, Staged};
+use crate::layout::{FileId, NewFile, Staged};
 use crate::model::{RegionInfo, RowOrder, RowRange, SeqId};
 
 pub(super) struct Plan {

@@ -1,5 +1,6 @@
 //! Snapshots: lists of a table's files, which the archive keeps for as long as they are listed.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -33,12 +34,14 @@ impl Snapshot {
 
 impl Engine {
     pub(super) fn read_snapshots(&self) -> Result<()> {
+        let mut snapshots = BTreeMap::new();
         for entry in self.disk.list(Path::new(paths::SNAPSHOTS))? {
             if entry.is_dir && TableName::of_snapshot(&entry.name).is_ok() {
                 let manifest = Manifest::read(&*self.disk, &entry.name).inspect_err(&self.options.report);
-                self.snapshots.write().insert(entry.name, manifest.map(Snapshot::new));
+                snapshots.insert(entry.name, manifest.map(Snapshot::new));
             }
         }
+        *self.snapshots.write() = snapshots;
         Ok(())
     }
 

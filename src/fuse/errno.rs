@@ -17,6 +17,7 @@ pub(super) fn errno(error: &Error) -> Errno {
         Error::ReadOnly(_) => Errno::EROFS,
         Error::Unsupported(_) => Errno::EOPNOTSUPP,
         Error::Busy(_) => Errno::EBUSY,
+        Error::Unclean(_) => Errno::from_i32(libc::EUCLEAN),
         Error::Cancelled(_) => Errno::ECANCELED,
         Error::Stopped(_) | Error::Corrupt { .. } => Errno::EIO,
         // Any other errno of the store's disk would be taken to describe the caller's own file.

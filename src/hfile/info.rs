@@ -8,7 +8,7 @@ use prost::Message;
 use super::encoding::{Layout, TagForm};
 use super::trailer::Trailer;
 use super::wire::{Input, Parsed};
-use crate::model::{BloomKind, Compression, Encoding, Key, KeyBuf, RowOrder, SeqId, Timestamp};
+use crate::model::{BloomKind, Compression, Encoding, Key, KeyBuf, RowOrder, RowRange, SeqId, Timestamp};
 use crate::proto::{MAGIC, hfile as proto};
 
 pub const AVERAGE_KEY_BYTES: &str = "hfile.AVG_KEY_LEN";
@@ -64,6 +64,14 @@ pub struct Summary {
     pub bloom: BloomKind,
     /// Only cellfs records it.
     pub block_size_bytes: Option<u32>,
+}
+
+impl Summary {
+    /// From its first row to just after its last.
+    pub fn rows(&self) -> Option<RowRange> {
+        let (first, last) = self.keys.as_ref()?;
+        Some(RowRange { start: first.as_key().row().to_vec(), ..RowRange::single(last.as_key().row()) })
+    }
 }
 
 #[derive(Clone, Default)]

@@ -19,7 +19,7 @@ use crate::codec::crc32c;
 use crate::disk::{Disk, WriteFile};
 use crate::error::{Error, Result, fail};
 
-pub(super) const INTENT: &str = "cellfs.intent";
+pub const INTENT: &str = "cellfs.intent";
 /// Of common file systems.
 const MAX_NAME_BYTES: usize = 255;
 const MAX_SYNC_THREADS: usize = 16;
@@ -28,6 +28,9 @@ const MIN_SYNCS_PER_THREAD: usize = 64;
 /// Applied in the order of its fields.
 #[derive(prost::Message)]
 struct Intent {
+    /// Each is skipped once its target exists, since a later step may put something new where it came from.
+    #[prost(message, repeated, tag = "4")]
+    asides: Vec<Rename>,
     #[prost(string, repeated, tag = "1")]
     dirs: Vec<String>,
     #[prost(message, repeated, tag = "2")]
@@ -112,6 +115,16 @@ impl Commit {
         self.rename(file, &paths::archived(file));
     }
 
+    /// Moves a file or a whole directory to a free name, before any other step.
+    pub fn set_aside(&mut self, from: &Path, to: &Path) {
+        self.intent.asides.push(Rename { from: text(from), to: text(to) });
+    }
+
+    /// The names that its renames give.
+    pub fn targets(&self) -> impl Iterator<Item = &Path> {
+        self.intent.renames.iter().map(|rename| Path::new(&rename.to))
+    }
+
     /// Removes a file or a whole directory, after every rename.
     pub fn remove(&mut self, path: &Path) {
         self.intent.removals.push(text(path));
@@ -123,7 +136,7 @@ impl Commit {
         !self.intent.removals.is_empty() || self.intent.renames.iter().any(archives)
     }
 
-    fn rename(&mut self, from: &Path, to: &Path) {
+    pub fn rename(&mut self, from: &Path, to: &Path) {
         self.intent.renames.push(Rename { from: text(from), to: text(to) });
     }
 
@@ -163,7 +176,13 @@ pub(super) fn recover(disk: &dyn Disk) -> Result<()> {
         let intent = checked.and_then(|(body, _)| Intent::decode(body).ok());
         apply(
             disk,
-            &intent.ok_or_else(|| Error::corrupt(path, 0, "the intent of the last commit is unreadable"))?,
+            &intent.ok_or_else(|| {
+                Error::corrupt(
+                    path,
+                    0,
+                    "the intent of the last commit is unreadable; `cellfs repair` sets it aside",
+                )
+            })?,
         )?;
     }
     let tmp = Path::new(paths::TMP);
@@ -182,22 +201,25 @@ fn apply(disk: &dyn Disk, intent: &Intent) -> Result<()> {
     };
     disk.sync_dir(root)?;
 
-    let targets = intent.renames.iter().filter_map(|rename| Path::new(&rename.to).parent());
-    let dirs: BTreeSet<&Path> =
-        targets.chain(intent.dirs.iter().map(Path::new)).flat_map(Path::ancestors).collect();
-    for &dir in &dirs {
-        if !disk.exists(dir)? {
-            disk.create_dir(dir)?;
+    for (dirs, renames, replaces) in [(&[][..], &intent.asides, false), (&intent.dirs, &intent.renames, true)]
+    {
+        let targets = renames.iter().filter_map(|rename| Path::new(&rename.to).parent());
+        let dirs: BTreeSet<&Path> =
+            targets.chain(dirs.iter().map(Path::new)).flat_map(Path::ancestors).collect();
+        for &dir in &dirs {
+            if !disk.exists(dir)? {
+                disk.create_dir(dir)?;
+            }
         }
-    }
-    sync_parents(&mut dirs.into_iter())?;
+        sync_parents(&mut dirs.into_iter())?;
 
-    for Rename { from, to } in &intent.renames {
-        if disk.exists(Path::new(from))? {
-            disk.rename(Path::new(from), Path::new(to))?;
+        for (from, to) in renames.iter().map(|rename| (Path::new(&rename.from), Path::new(&rename.to))) {
+            if disk.exists(from)? && (replaces || !disk.exists(to)?) {
+                disk.rename(from, to)?;
+            }
         }
+        sync_parents(&mut renames.iter().flat_map(|rename| [&rename.from, &rename.to]).map(Path::new))?;
     }
-    sync_parents(&mut intent.renames.iter().flat_map(|rename| [&rename.from, &rename.to]).map(Path::new))?;
 
     intent.removals.iter().try_for_each(|path| disk.remove(Path::new(path)))?;
     sync_parents(&mut intent.removals.iter().map(Path::new))?;

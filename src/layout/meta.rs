@@ -1,13 +1,18 @@
 //! The catalog tables, `hbase:meta` and `hbase:namespace`, in HBase's row format.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use prost::Message;
 
 use super::descriptor::{region_from_proto, region_to_proto};
-use super::paths;
+use super::{NewFile, Staged, paths};
+use crate::disk::Disk;
 use crate::error::{Error, Result};
+use crate::hfile::{Origin, WriterOptions};
 use crate::model::{
-    Address, BloomKind, Column, Encoding, FamilySchema, Kind, Properties, RegionInfo, TableName, TableSchema,
-    TableView,
+    Address, BloomKind, Cell, Column, Encoding, FamilySchema, KeyBuf, Kind, Properties, RegionInfo, RowRange,
+    SeqId, TableName, TableSchema, TableView, Timestamp,
 };
 use crate::proto::{MAGIC, descriptors as proto};
 
@@ -17,6 +22,10 @@ pub fn meta_table() -> TableName {
 
 pub fn namespace_table() -> TableName {
     TableName::new(TableName::SYSTEM_NAMESPACE, "namespace").expect("a valid name")
+}
+
+pub fn meta_region() -> RegionInfo {
+    RegionInfo { table: meta_table(), rows: RowRange::default(), id: 1, retired: false }
 }
 
 pub fn meta_schema() -> TableSchema {
@@ -128,6 +137,21 @@ impl CatalogEdits {
         }
     }
 
+    /// The edits of each store, by table and family, in the order of their cells.
+    pub fn by_store(self) -> BTreeMap<(TableName, Vec<u8>), Vec<CatalogEdit>> {
+        let (mut edits, mut by_store) = (self.0, BTreeMap::<_, Vec<_>>::new());
+        edits.sort_by(|a, b| {
+            a.table
+                .cmp(&b.table)
+                .then_with(|| a.table.row_order().rows(&a.row, &b.row))
+                .then_with(|| a.column.cmp(&b.column))
+        });
+        edits.into_iter().for_each(|edit| {
+            by_store.entry((edit.table.clone(), edit.column.family.clone())).or_default().push(edit)
+        });
+        by_store
+    }
+
     /// Names `described` in a column of `region`'s row.
     fn put_region(&mut self, region: &RegionInfo, qualifier: &str, described: &RegionInfo) {
         let value = [MAGIC, &region_to_proto(described).encode_to_vec()].concat();
@@ -138,6 +162,22 @@ impl CatalogEdits {
         let column = Column::new(column.0.as_bytes(), column.1.as_bytes());
         self.0.push(CatalogEdit { table, row, column, kind, value });
     }
+}
+
+/// Writes one store's edits as a file, in which they all have this id and timestamp.
+pub fn stage_edits(
+    disk: &Arc<dyn Disk>,
+    family: &FamilySchema,
+    edits: &[CatalogEdit],
+    seq: SeqId,
+    timestamp: Timestamp,
+) -> Result<Staged> {
+    let mut file = NewFile::create(disk, WriterOptions::new(family, edits[0].table.row_order()))?;
+    for CatalogEdit { row, column, kind, value, .. } in edits {
+        let key = KeyBuf::new(row, &column.family, &column.qualifier, timestamp, *kind);
+        file.append(Cell::new(key.as_key(), value, seq))?;
+    }
+    file.finish(Origin { max_seq: Some(seq), major: false, created: timestamp })
 }
 
 fn merge_qualifier(number: usize) -> String {

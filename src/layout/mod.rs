@@ -6,10 +6,12 @@
 mod commit;
 pub mod descriptor;
 pub mod meta;
+mod new_file;
 pub mod paths;
 pub mod root;
 pub mod snapshot;
 mod store_file;
 
-pub use commit::{Commit, Staged};
+pub use commit::{Commit, INTENT, Staged};
+pub use new_file::NewFile;
 pub use store_file::{FileId, FileKind, Half};

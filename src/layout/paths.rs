@@ -1,11 +1,12 @@
 //! Where things lie under a store's root.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::disk::{Disk, ReadFile};
 use crate::error::Result;
-use crate::model::{SeqId, TableName};
+use crate::model::{SeqId, TableName, Timestamp, check_namespace_name};
 
 pub const DATA: &str = "data";
 pub const ARCHIVE: &str = "archive";
@@ -16,6 +17,8 @@ pub const ORPHANED_EDITS: &str = "WALs/orphaned";
 /// Files being written, and scratch files. Emptied at every start.
 pub const TMP: &str = ".tmp";
 
+/// A directory for each repair that can be undone, named by its time.
+pub const REPAIRS: &str = ".hbck";
 pub const REGION_INFO: &str = ".regioninfo";
 pub const TABLE_DESCRIPTORS: &str = ".tabledesc";
 pub const RECOVERED_EDITS: &str = "recovered.edits";
@@ -34,6 +37,18 @@ pub fn region(table_name: &TableName, encoded_name: &str) -> PathBuf {
 
 pub fn snapshot(name: &str) -> PathBuf {
     Path::new(SNAPSHOTS).join(name)
+}
+
+pub fn repair(time: Timestamp) -> PathBuf {
+    Path::new(REPAIRS).join(time.to_string())
+}
+
+pub fn last_repair(disk: &dyn Disk) -> Result<Option<Timestamp>> {
+    Ok(disk
+        .list(Path::new(REPAIRS))?
+        .iter()
+        .filter_map(|entry| Timestamp::parse(entry.name.as_bytes()))
+        .max())
 }
 
 /// Where a file goes when it is replaced.
@@ -63,4 +78,29 @@ pub fn parse_seq_marker(name: &str) -> Option<SeqId> {
 /// Region directories are named in hex; whatever else is in a table's directory is not a region.
 pub fn is_hex(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+pub fn subdirectories(disk: &dyn Disk, dir: &Path) -> Result<Vec<String>> {
+    Ok(disk.list(dir)?.into_iter().filter(|entry| entry.is_dir).map(|entry| entry.name).collect())
+}
+
+/// The namespaces and tables that have a directory.
+pub fn list_tables(disk: &dyn Disk) -> Result<(BTreeSet<String>, Vec<TableName>)> {
+    let (mut namespaces, mut tables) =
+        (BTreeSet::from_iter(subdirectories(disk, Path::new(DATA))?), Vec::new());
+    namespaces.retain(|name| check_namespace_name(name).is_ok());
+    for name in &namespaces {
+        tables.extend(
+            subdirectories(disk, &namespace(name))?
+                .iter()
+                .filter_map(|table| TableName::new(name, table).ok()),
+        );
+    }
+    Ok((namespaces, tables))
+}
+
+/// The highest of a region's [markers](seq_marker).
+pub fn read_floor(disk: &dyn Disk, region: &Path) -> Result<SeqId> {
+    let markers = disk.list(&region.join(RECOVERED_EDITS))?;
+    Ok(markers.iter().filter_map(|marker| parse_seq_marker(&marker.name)).max().unwrap_or_default())
 }

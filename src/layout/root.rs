@@ -14,7 +14,8 @@ use crate::proto::{MAGIC, descriptors};
 pub const VERSION_FILE: &str = "cellfs.version";
 const NEW_VERSION_FILE: &str = ".cellfs.version";
 const VERSION: u32 = 1;
-const HBASE_VERSION_FILE: &str = "hbase.version";
+pub const HBASE_VERSION_FILE: &str = "hbase.version";
+const HBASE_VERSION: &str = "8";
 
 /// Claims an empty directory, or checks a store and finishes its last commit. Any other directory is
 /// refused untouched. Returns true if the store has yet to be [filled](initialize).
@@ -48,14 +49,29 @@ pub fn prepare_for_reading(disk: &dyn Disk) -> Result<()> {
 pub fn initialize(commit: &mut Commit) -> Result<()> {
     let id = format!("{:032x}", fastrand::u128(..));
     let id = [&id[..8], &id[8..12], &id[12..16], &id[16..20], &id[20..]].join("-");
-    for (name, text) in [(HBASE_VERSION_FILE, "8".to_owned()), ("hbase.id", id)] {
-        commit.write(Path::new(name), &[MAGIC, &descriptors::Text { text }.encode_to_vec()].concat())?;
-    }
+    commit.write(Path::new("hbase.id"), &text_file(id))?;
+    write_hbase_version(commit)?;
     commit.create_dir(Path::new(paths::ARCHIVE));
     Ok(())
 }
 
-fn check_version(disk: &dyn Disk) -> Result<()> {
+pub fn write_hbase_version(commit: &mut Commit) -> Result<()> {
+    commit.write(Path::new(HBASE_VERSION_FILE), &text_file(HBASE_VERSION.to_owned()))
+}
+
+pub fn check_hbase_version(disk: &dyn Disk) -> Result<()> {
+    let path = Path::new(HBASE_VERSION_FILE);
+    if disk.read(path)? != text_file(HBASE_VERSION.to_owned()) {
+        return Err(Error::corrupt(path, 0, format!("it does not hold version {HBASE_VERSION}")));
+    }
+    Ok(())
+}
+
+fn text_file(text: String) -> Vec<u8> {
+    [MAGIC, &descriptors::Text { text }.encode_to_vec()].concat()
+}
+
+pub fn check_version(disk: &dyn Disk) -> Result<()> {
     let path = Path::new(VERSION_FILE);
     if !disk.exists(path)? {
         if disk.exists(Path::new(HBASE_VERSION_FILE))? {

@@ -13,6 +13,7 @@ use crate::proto::descriptors as proto;
 const DESCRIPTION: &str = ".snapshotinfo";
 const MANIFEST: &str = "data.manifest";
 
+#[derive(Clone)]
 pub struct Manifest {
     pub info: SnapshotInfo,
     pub schema: TableSchema,
@@ -20,6 +21,7 @@ pub struct Manifest {
     pub regions: Vec<(RegionInfo, Vec<ListedFile>)>,
 }
 
+#[derive(Clone)]
 pub struct ListedFile {
     pub id: FileId,
     /// Set for a reference.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Inspect, TableName, TableSchema, Tables, Timestamp};
+use super::{Hold, Inspect, TableName, TableSchema, Tables, Timestamp};
 use crate::error::Result;
 
 /// All that a front end can ask of a store.
-pub trait Database: Tables + Admin + Inspect {}
+pub trait Database: Tables + Admin + Inspect + Hold {}
 
-impl<T: Tables + Admin + Inspect> Database for T {}
+impl<T: Tables + Admin + Inspect + Hold> Database for T {}
 
 /// Each change is whole or absent, and durable when its call returns.
 pub trait Admin: Send + Sync {

@@ -1,7 +1,7 @@
 //! What a write asks for, and what it reports.
 
 use super::text::Printable;
-use super::{Column, Number, Timestamp, Operator};
+use super::{Column, Number, Operator, Timestamp};
 use crate::error::{Result, fail};
 
 /// Names one cell of a table.

@@ -1,7 +1,9 @@
 //! What a read asks for.
 
+use std::fmt;
 use std::sync::Arc;
 
+use super::text::Printable;
 use super::{Column, Condition, Filter, Selection, Timestamp};
 
 /// The rows from `start`, inclusive, to `stop`, exclusive. An empty bound is no bound, as in HBase.
@@ -159,5 +161,20 @@ impl Scan {
 
     pub fn all_versions(self) -> Self {
         Self { versions: Self::ALL_VERSIONS, ..self }
+    }
+}
+
+/// As in a message.
+impl fmt::Display for RowRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (start, stop) = (Printable(&self.start), &self.stop[..]);
+        match (self.start.is_empty(), stop) {
+            (true, []) => write!(f, "all rows"),
+            (false, []) => write!(f, "from '{start}' on"),
+            (true, [last @ .., 0]) => write!(f, "up to '{}'", Printable(last)),
+            (true, _) => write!(f, "before '{}'", Printable(stop)),
+            (false, [last @ .., 0]) => write!(f, "from '{start}' up to '{}'", Printable(last)),
+            (false, _) => write!(f, "from '{start}' to before '{}'", Printable(stop)),
+        }
     }
 }

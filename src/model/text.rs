@@ -33,6 +33,12 @@ pub fn all_bytes(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
     }
 }
 
+pub fn escaped(bytes: &[u8]) -> String {
+    let mut text = Vec::new();
+    escape(&mut text, bytes);
+    String::from_utf8_lossy(&text).into_owned()
+}
+
 fn escape_by_character(out: &mut Vec<u8>, bytes: &[u8]) {
     for chunk in bytes.utf8_chunks() {
         let text = chunk.valid();
@@ -109,10 +115,8 @@ pub struct Printable<'a>(pub &'a [u8]);
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MAX_SHOWN_BYTES: usize = 400;
-        let mut text = Vec::new();
-        escape(&mut text, &self.0[..self.0.len().min(MAX_SHOWN_BYTES)]);
         let cut = if self.0.len() > MAX_SHOWN_BYTES { "..." } else { "" };
-        write!(f, "{}{cut}", String::from_utf8_lossy(&text))
+        write!(f, "{}{cut}", escaped(&self.0[..self.0.len().min(MAX_SHOWN_BYTES)]))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Many sorted sources as one.
 
 use crate::error::Result;
+use crate::hfile;
 use crate::model::{Cell, Key, RowOrder};
 
 /// Cells in order. A source has no current cell until its first seek.
@@ -83,5 +84,21 @@ impl<S: Source> Merge<S> {
             let place = rest.partition_point(comes_after_moved);
             self.ranking[place..].rotate_right(1);
         }
+    }
+}
+
+impl Source for hfile::Cursor {
+    #[inline]
+    fn current(&self) -> Option<Cell<'_>> {
+        self.current()
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Result<()> {
+        self.advance()
+    }
+
+    fn seek(&mut self, key: Key<'_>) -> Result<()> {
+        self.seek(key)
     }
 }

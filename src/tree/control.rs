@@ -11,7 +11,7 @@ use super::lines::numbered;
 use super::operations::Operation;
 use super::pages::Page;
 use super::resolve::Child;
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::model::Scope;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumIter, IntoStaticStr)]
@@ -26,6 +26,8 @@ pub(super) enum Action {
     Restore,
     Truncate,
     Drop,
+    Hbck,
+    Repair,
 }
 
 impl Action {
@@ -49,6 +51,12 @@ impl Action {
                 "echo TABLE > truncate: deletes every row of this table, after taking a snapshot"
             }
             Self::Drop => "echo TABLE > drop: removes this table, after taking a snapshot",
+            Self::Hbck => {
+                "echo > hbck: checks the store, and fails if it finds a fault. With deep, it reads every block"
+            }
+            Self::Repair => {
+                "echo > repair: mends what a deep check finds. With plan, it only says how; undo takes the last repair back"
+            }
         }
     }
 
@@ -56,10 +64,16 @@ impl Action {
         !matches!(self, Self::Flush | Self::Compact | Self::MajorCompact)
     }
 
+    /// It gives a report, and has something to do on a read-only mount too.
+    pub fn is_check(self) -> bool {
+        matches!(self, Self::Hbck | Self::Repair)
+    }
+
     fn applies_to(self, scope: &Scope) -> bool {
         let is_users = scope.table.as_ref().is_some_and(|table| !table.is_system());
         match self {
             Self::Flush | Self::Compact | Self::MajorCompact => true,
+            Self::Hbck | Self::Repair => scope.region.is_none(),
             Self::Split => is_users && scope.family.is_none(),
             Self::Merge | Self::Snapshot | Self::Restore | Self::Truncate | Self::Drop => {
                 is_users && scope.region.is_none()
@@ -86,7 +100,12 @@ impl Default for LastResults {
 impl Tree {
     /// Starts with a line that a control file refuses, so that copying a tree runs nothing.
     pub(super) fn control_text(&self, scope: &Arc<Scope>, action: Action) -> Result<String> {
-        scope.table.as_ref().map(|table| self.db.schema(table)).transpose()?;
+        // A damaged table still has the files that check and mend it.
+        if let Some(Err(missing @ Error::NotFound(_))) =
+            scope.table.as_ref().map(|table| self.db.schema(table))
+        {
+            return Err(missing);
+        }
         Ok(format!(
             "# {}\n{}",
             action.usage(),
@@ -101,6 +120,7 @@ impl Tree {
         text: &[u8],
         first: u64,
         merged: &mut Option<String>,
+        results: &mut Vec<u8>,
     ) -> Result<()> {
         let lines: Vec<&[u8]> = numbered(text, first).map(|(_, line)| line).collect();
         if lines.iter().any(|line| line.starts_with(b"#")) {
@@ -115,16 +135,19 @@ impl Tree {
         }
         self.drafts.await_closed(|cell| scope.table.as_ref().is_none_or(|table| *table == cell.row.table));
         let started = Instant::now();
-        let outcome = Operation::parse(scope, action, &lines, merged.as_deref()).and_then(|operations| {
-            let done = operations.iter().map(|operation| self.perform(scope, operation, merged));
-            Ok(done.collect::<Result<Vec<_>>>()?.join("; "))
-        });
+        let outcome = match action.is_check() {
+            true => self.run_check(scope, action, &lines, results),
+            false => Operation::parse(scope, action, &lines, merged.as_deref()).and_then(|operations| {
+                let done = operations.iter().map(|operation| self.perform(scope, operation, merged));
+                Ok(done.collect::<Result<Vec<_>>>()?.join("; "))
+            }),
+        };
         let (now, seconds) = (jiff::Timestamp::now(), started.elapsed().as_secs_f64());
         let result = match &outcome {
             Ok(done) => format!("{now:.3} ok in {seconds:.3} s: {done}\n"),
             Err(error) => format!("{now:.3} failed: {error}\n"),
         };
-        self.last_results.0.insert((scope.clone(), action), result);
+        self.last_results.0.insert((scope.clone(), action), result + &String::from_utf8_lossy(results));
         outcome.map(drop)
     }
 }

@@ -260,18 +260,18 @@ impl Tree {
     }
 
     fn sink(&self, caller: Caller, ino: Ino, node: &Node, access: Access) -> Result<Option<Box<dyn Sink>>> {
-        if let Node::Page(edition) = node
-            && edition.page == Page::Shell
-        {
-            return Ok(Some(Box::new(ShellWriter::new(caller, access))));
+        if !matches!(node, Node::Page(edition) if edition.page.can_only_read()) {
+            self.check_writable()?;
         }
-        self.check_writable()?;
         match node {
             Node::Cell(cell, at) => self.open_cell(caller, cell, *at, access),
             Node::Temp(file) => file.open(access).map(Some),
             Node::Part(part) => part.open(self, access),
             Node::Upload(table, options) => {
                 self.upload(table, options, &self.inodes.name(ino), access).map(Some)
+            }
+            Node::Page(edition) if edition.page == Page::Shell => {
+                Ok(Some(Box::new(ShellWriter::new(caller, access))))
             }
             Node::Page(edition) => {
                 let content = self.pages.open(caller, edition);

@@ -36,13 +36,13 @@ impl Tree {
             }
             Page::Control(scope, action) => {
                 let mut merged = None;
-                Box::new(move |tree, text, first, _| {
-                    tree.run_control(&scope, action, text, first, &mut merged)
+                Box::new(move |tree, text, first, results| {
+                    tree.run_control(&scope, action, text, first, &mut merged, results)
                 })
             }
             _ => fail!(Refused, "this file can only be read"),
         };
-        let answers = matches!(page, Page::Edits(_, Verb::Incr));
+        let answers = matches!(page, Page::Edits(_, Verb::Incr)) || page.can_only_read();
         let replies = (answers && access.read).then(Replies::default);
         Ok(Box::new(LineWriter { apply, content, replies, unfinished: Vec::new(), next_line: 1 }))
     }

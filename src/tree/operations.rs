@@ -71,6 +71,7 @@ impl Operation {
             Action::Restore => named(Self::Restore),
             Action::Truncate => confirmed(Self::Truncate),
             Action::Drop => confirmed(Self::Drop),
+            Action::Hbck | Action::Repair => unreachable!("a check is no operation"),
         }
     }
 }

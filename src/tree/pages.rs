@@ -48,6 +48,13 @@ pub(super) enum Page {
     FileProperties(Arc<Scope>, Arc<str>),
 }
 
+impl Page {
+    /// Whether a line written to it may ask for something that changes nothing, so that a read-only mount must take it.
+    pub fn can_only_read(&self) -> bool {
+        matches!(self, Self::Shell) || matches!(self, Self::Control(_, action) if action.is_check())
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Edition {
     pub ino: Ino,
@@ -156,11 +163,11 @@ impl Tree {
                     Page::Shell => (self.started, true),
                     _ => (modified, false),
                 };
-                // The shell has commands that only read.
+
                 let attr = Attr::file(
                     spool.size(),
                     modified,
-                    writable && (!self.settings.read_only || page == Page::Shell),
+                    writable && (!self.settings.read_only || page.can_only_read()),
                 );
                 (
                     Arc::new(Edition {

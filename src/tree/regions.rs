@@ -9,7 +9,7 @@ use super::resolve::{Child, absent_if_missing};
 use super::{Tree, names};
 use crate::error::{Result, fail};
 use crate::layout::paths;
-use crate::model::text::escape;
+use crate::model::text::escaped;
 use crate::model::{FileStatus, RegionStatus, Scope, StoreStatus, TableName};
 
 /// A family of such a name is listed with an escape.
@@ -95,8 +95,8 @@ impl Tree {
             let RegionStatus { encoded_name, reads, writes, .. } = &region;
             format!(
                 "{encoded_name}\t{}\t{}\t{bytes}\t{files}\t{reads}\t{writes}\n",
-                shown(&rows.start),
-                shown(&rows.stop)
+                escaped(&rows.start),
+                escaped(&rows.stop)
             )
         };
         Ok(self.db.regions(&Scope::table(table))?.into_iter().map(line).collect())
@@ -106,12 +106,12 @@ impl Tree {
         let Some(region) = self.db.regions(scope)?.pop() else { fail!(NotFound, "the region is gone") };
         let (info, (bytes, files)) = (&region.info, totals(&region));
         let fields = [
-            ("name", shown(&info.name())),
+            ("name", escaped(&info.name())),
             ("encoded_name", region.encoded_name.clone()),
             ("table", info.table.to_string()),
             ("id", info.id.to_string()),
-            ("start_key", shown(&info.rows.start)),
-            ("end_key", shown(&info.rows.stop)),
+            ("start_key", escaped(&info.rows.start)),
+            ("end_key", escaped(&info.rows.stop)),
             ("store_files", files.to_string()),
             ("store_file_bytes", bytes.to_string()),
             (
@@ -129,10 +129,4 @@ impl Tree {
 fn totals(region: &RegionStatus) -> (u64, usize) {
     let files = || region.stores.iter().flat_map(|store| &store.files);
     (files().map(|file| file.data_bytes).sum(), files().count())
-}
-
-fn shown(key: &[u8]) -> String {
-    let mut text = Vec::new();
-    escape(&mut text, key);
-    String::from_utf8_lossy(&text).into_owned()
 }

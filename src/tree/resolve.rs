@@ -220,7 +220,10 @@ impl Tree {
                 Node::Temp(file) => Some(file.attr()),
                 Node::Upload(..) => None,
                 Node::Part(part) => part.attr(),
-                Node::Controls(scope) if scope.table.is_none() => dir_if(true),
+                Node::Controls(scope) if scope.region.is_none() => dir_if(!matches!(
+                    scope.table.as_ref().map(|table| self.db.schema(table)),
+                    Some(Err(Error::NotFound(_)))
+                )),
                 Node::Controls(scope) | Node::Region(scope) => dir_if(!self.db.regions(scope)?.is_empty()),
                 Node::Store(scope) => dir_if(self.store_status(scope)?.is_some()),
                 Node::FileViews(scope, name) => dir_if(self.store_file(scope, name)?.is_some()),

@@ -12,4 +12,4 @@ mod tests;
 
 pub use self::log::{Log, PendingSync};
 pub use record::{Record, RecordRef};
-pub use replay::{Replayed, replay};
+pub use replay::{Replayed, replay, replay_past_damage};

@@ -28,35 +28,63 @@ impl Replayed {
 pub fn replay(
     disk: &dyn Disk,
     dir: &Path,
+    apply: impl FnMut(RecordRef<'_>) -> Result<()>,
+) -> Result<Replayed> {
+    replay_past_damage(disk, dir, apply, |mut damage| {
+        if let Error::Corrupt { reason, .. } = &mut damage {
+            reason.push_str("; `cellfs repair` saves the rest of the log");
+        }
+        Err(damage)
+    })
+}
+
+/// As [`replay`], but goes on with the next sound record for as long as `damaged` returns `Ok`.
+pub fn replay_past_damage(
+    disk: &dyn Disk,
+    dir: &Path,
     mut apply: impl FnMut(RecordRef<'_>) -> Result<()>,
+    mut damaged: impl FnMut(Error) -> Result<()>,
 ) -> Result<Replayed> {
     let numbers: Vec<u64> = disk.list(dir)?.iter().filter_map(|entry| segment_number(&entry.name)).collect();
-    let mut replayed = Replayed::default();
+    let header_of = |&number: &u64| match read_header(disk, dir, number) {
+        Err(damage @ Error::Corrupt { .. }) => damaged(damage).map(|()| None),
+        header => header.map(Some),
+    };
+    let (headers, mut replayed) =
+        (numbers.iter().map(header_of).collect::<Result<Vec<_>>>()?, Replayed::default());
     for (index, &number) in numbers.iter().enumerate() {
-        let path = segment_path(dir, number);
-        let sealed_size = match numbers.get(index + 1) {
-            Some(&next) if next == number + 1 => Some(read_header(disk, dir, next)?.previous_size as usize),
-            Some(_) => {
-                return Err(Error::corrupt(&segment_path(dir, number + 1), 0, "this log segment is missing"));
-            }
-            None => None,
-        };
-        let mut last_seq = read_header(disk, dir, number)?.last_seq;
+        let (path, next) = (segment_path(dir, number), numbers.get(index + 1));
+        if next.is_some_and(|&next| next != number + 1) {
+            damaged(Error::corrupt(&segment_path(dir, number + 1), 0, "this log segment is missing"))?;
+        }
+        let next_header = headers.get(index + 1).copied().flatten().filter(|next| next.number == number + 1);
+        let sealed_size = next_header.map(|next| next.previous_size as usize);
+        let mut last_seq = headers[index].map(|header| header.last_seq).unwrap_or_default();
         let mut bytes = disk.read(&path)?;
         bytes.truncate(sealed_size.unwrap_or(usize::MAX));
 
         let mut offset = SegmentHeader::BYTES;
-        while let Some(payload) = payload_at(&bytes, number, offset) {
-            if !payload.is_empty() {
-                let malformed = || Error::corrupt(&path, offset as u64, "a log record is malformed");
-                let record = RecordRef::parse(payload).ok_or_else(malformed)?;
-                last_seq = record.cells().map(|cell| cell.seq).fold(last_seq, SeqId::max);
-                apply(record)?;
+        loop {
+            while let Some(payload) = payload_at(&bytes, number, offset) {
+                match RecordRef::parse(payload) {
+                    _ if payload.is_empty() => {}
+                    Some(record) => {
+                        last_seq = record.cells().map(|cell| cell.seq).fold(last_seq, SeqId::max);
+                        apply(record)?;
+                    }
+                    None => damaged(Error::corrupt(&path, offset as u64, "a log record is malformed"))?,
+                }
+                offset += FrameHeader::BYTES + payload.len();
             }
-            offset += FrameHeader::BYTES + payload.len();
-        }
-        if sealed_size.map_or_else(|| was_synced(&bytes, number, offset), |size| offset != size) {
-            return Err(Error::corrupt(&path, offset as u64, "a log record that was synced is unreadable"));
+            if !sealed_size.map_or_else(|| was_synced(&bytes, number, offset), |size| offset != size) {
+                break;
+            }
+            damaged(Error::corrupt(&path, offset as u64, "a log record that was synced is unreadable"))?;
+            let Some(sound) = (offset..bytes.len()).find(|&at| payload_at(&bytes, number, at).is_some())
+            else {
+                break;
+            };
+            offset = sound;
         }
         replayed.segments.push(Sealed { number, size: offset as u64, last_seq });
     }

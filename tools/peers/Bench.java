@@ -1,10 +1,11 @@
-import java.io.IOException;
+import java.io.*;
 import java.nio.file.*;
 import java.util.*;
 import org.apache.hadoop.hbase.*;
 import org.apache.hadoop.hbase.client.*;
 import org.apache.hadoop.hbase.filter.*;
 import org.apache.hadoop.hbase.util.Bytes;
+import org.apache.hadoop.hbase.util.HBaseFsck;
 
 /**
  * The benchmark's workloads through HBase's own client. Prints a "workload figure" line for each round.
@@ -42,6 +43,7 @@ public class Bench {
             case "scan-50", "stream-50" -> bench.shortScans(readPicks(picks));
             case "write-cell", "put-line" -> bench.put(readPicks(picks));
             case "put-stream" -> bench.batchedPut("streamed" + round, Integer.parseInt(args[3]));
+            case "hbck" -> bench.checkManyRegions();
             default -> throw new IllegalArgumentException("unknown workload " + workload);
           };
           System.out.println(workload + " " + figure);
@@ -118,6 +120,28 @@ public class Bench {
     return rate;
   }
 
+  /** Each region has a store file of one row. Returns seconds. */
+  double checkManyRegions() throws Exception {
+    TableName name = TableName.valueOf("regions");
+    if (!admin.tableExists(name)) {
+      byte[][] keys = new byte[1000][];
+      Arrays.setAll(keys, key -> Bytes.toBytes("%03d".formatted(key)));
+      Table table = createTable("regions", Arrays.copyOfRange(keys, 1, keys.length));
+      table.put(Arrays.stream(keys).map(key -> new Put(key).addColumn(FAMILY, AMOUNT, key)).toList());
+      admin.flush(name);
+    }
+    PrintStream figures = System.out;
+    System.setOut(new PrintStream(OutputStream.nullOutputStream()));
+    long start = System.nanoTime();
+    try (HBaseFsck check = new HBaseFsck(connection.getConfiguration())) {
+      check.connect();
+      if (check.onlineHbck() != 0) throw new AssertionError("hbck has findings");
+      return (System.nanoTime() - start) / 1e9;
+    } finally {
+      System.setOut(figures);
+    }
+  }
+
   static double rate(int items, Work work) throws IOException {
     long start = System.nanoTime();
     work.run();
@@ -152,9 +176,11 @@ public class Bench {
     return put;
   }
 
-  Table createTable(String name) throws IOException {
+  Table createTable(String name, byte[]... splits) throws IOException {
     TableName table = TableName.valueOf(name);
-    admin.createTable(TableDescriptorBuilder.newBuilder(table).setColumnFamily(ColumnFamilyDescriptorBuilder.of(FAMILY)).build());
+    TableDescriptor schema = TableDescriptorBuilder.newBuilder(table).setColumnFamily(ColumnFamilyDescriptorBuilder.of(FAMILY)).build();
+    if (splits.length == 0) admin.createTable(schema);
+    else admin.createTable(schema, splits);
     return connection.getTable(table);
   }
 

@@ -63,18 +63,23 @@ pub trait TreeFile {
 
 /// Runs a command's work at `path`, which is a mount point or a store. A mounted store is reached by its mount.
 pub fn with<T>(path: &Path, purpose: Purpose, work: impl FnOnce(&dyn Place) -> Result<T>) -> Result<T> {
-    let place = open(&store::resolve(path)?, purpose)?;
+    let path = store::resolve(path)?;
+    let place = match mounted(&path)? {
+        Some(mount) => mount,
+        None => Box::new(bare::Bare::new(&path, purpose)?),
+    };
     let (done, closed) = (work(&*place), place.close());
     done.and_then(|done| {
         closed.map(|()| done).context("the work is done and stored, but the store could not be closed")
     })
 }
 
-fn open(path: &Path, purpose: Purpose) -> Result<Box<dyn Place>> {
+/// The live mount that `path` is the mount point or the store of.
+pub fn mounted(path: &Path) -> Result<Option<Box<dyn Place>>> {
     for mounted in mounts::list()?.iter().rev() {
         let (store, point) = (mounted.store.display(), mounted.point.display());
         if (mounted.point == path || mounted.store == path) && !mounted.is_dead() {
-            return Ok(Box::new(live::Live::new(&mounted.point)?));
+            return Ok(Some(Box::new(live::Live::new(&mounted.point)?)));
         }
         if mounted.point == path {
             bail!("the daemon of {point} has ended: mount it again, or name its store, {store}");
@@ -85,7 +90,7 @@ fn open(path: &Path, purpose: Purpose) -> Result<Box<dyn Place>> {
             path.display()
         );
     }
-    Ok(Box::new(bare::Bare::new(path, purpose)?))
+    Ok(None)
 }
 
 /// Names from the tree's root. None holds a `/`.

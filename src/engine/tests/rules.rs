@@ -5,7 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Fixture, cell, configure};
 use crate::error::Error;
-use crate::model::{Admin, Amount, Compaction, Inspect, Mutation, Scope, Tables, Timestamp, When, Applied, Expected, Operator};
+use crate::model::{
+    Admin, Amount, Applied, Compaction, Expected, Inspect, Mutation, Operator, Scope, Tables, Timestamp, When,
+};
 
 /// `P5` puts at 5 and `P` at the clock; `D`, `C`, `V` and `F` are the markers Delete, DeleteColumn,
 /// DeleteFamilyVersion and DeleteFamily; `@9` sets the clock; `NAME=VALUE` alters the family.
@@ -30,7 +32,10 @@ fn play(options: &str, column: &str, script: &str, upkeep: usize) -> Vec<i64> {
                 continue;
             }
             "P" => Mutation::Put { cell, when: at.map_or(When::Now, When::At), value: b"v" },
-            "D" => at.map_or(Mutation::DeleteNewest { cell }, |timestamp| Mutation::DeleteVersion { cell, timestamp }),
+            "D" => at.map_or(Mutation::DeleteNewest { cell }, |timestamp| Mutation::DeleteVersion {
+                cell,
+                timestamp,
+            }),
             "C" => Mutation::DeleteColumn { cell, until: at },
             "V" => Mutation::DeleteFamilyVersion { row, family, timestamp: at.unwrap() },
             "F" => Mutation::DeleteFamily { row, family, until: at },
@@ -210,7 +215,10 @@ fn an_unmet_check_undoes_its_write_and_is_no_error() {
     let store = Fixture::new("f");
     let write = |expected| {
         let append = |row| Mutation::Append { cell: cell(row, "f:q"), when: When::Now, suffix: b"v" };
-        store.engine.mutate(&store.table, &[append("r"), Mutation::Check { cell: cell("r", "f:q"), expected }, append("s")])
+        store.engine.mutate(
+            &store.table,
+            &[append("r"), Mutation::Check { cell: cell("r", "f:q"), expected }, append("s")],
+        )
     };
     assert_eq!(write(Expected::Absent).unwrap(), Applied { unmet: Some(1), ..Applied::default() });
     assert_eq!(store.all().unwrap(), []);
@@ -223,7 +231,8 @@ fn an_unmet_check_undoes_its_write_and_is_no_error() {
 
 #[test]
 fn an_empty_cell_is_absent_only_to_the_check_of_hbase() {
-    let met = |expected: Expected<'_>| [None, Some(&b""[..]), Some(b"b")].map(|stored| expected.is_met_by(stored));
+    let met =
+        |expected: Expected<'_>| [None, Some(&b""[..]), Some(b"b")].map(|stored| expected.is_met_by(stored));
     assert_eq!(met(Expected::Absent), [true, false, false]);
     assert_eq!(met(Expected::as_in_hbase(b"", Operator::Equal)), [true, true, false]);
     assert_eq!(met(Expected::as_in_hbase(b"", Operator::NotEqual)), [false, false, true]);

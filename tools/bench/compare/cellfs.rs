@@ -34,10 +34,28 @@ pub fn measure(plan: &Plan, dir: &Path) -> Result<Figures> {
     let daemon = Daemon::start(&dir.join("loaded"))?;
     daemon.import(plan, &mut figures)?;
     figures.record(Disk, system::disk_bytes(&daemon.store.join(TABLE))?)?;
+    for _ in 0..plan.rounds_for(&[DeepCheck]) {
+        figures.record(DeepCheck, rate(plan.orders.rows(), || daemon.hbck(&["--deep"]))?)?;
+    }
     daemon.mount().measure(plan, FILE_WORKLOADS, &mut figures)?;
     drop(daemon);
+    check_many_regions(plan, &dir.join("regions"), &mut figures)?;
     library::absent_rows(plan, dir, BloomKind::Row, &mut figures)?;
     Ok(figures)
+}
+
+/// Each region has a store file of one row.
+fn check_many_regions(plan: &Plan, dir: &Path, figures: &mut Figures) -> Result<()> {
+    let rounds @ 1.. = plan.rounds_for(&[Hbck]) else { return Ok(()) };
+    let daemon = Daemon::start(dir)?;
+    let (table, keys) = (daemon.mount_point.join(TABLE), (0..1000).map(|key| format!("{key:03}")));
+    fs::create_dir_all(&table)?;
+    fs::write(table.join("control/split"), String::from_iter(keys.clone().skip(1).map(|key| key + "\n")))?;
+    fs::write(
+        table.join("import/rows.tsv"),
+        keys.fold("id\tv\n".to_owned(), |rows, key| rows + &key + "\t1\n"),
+    )?;
+    (0..rounds).try_for_each(|_| figures.record(Hbck, 1.0 / rate(1, || daemon.hbck(&[]))?))
 }
 
 struct Daemon {
@@ -55,6 +73,11 @@ impl Daemon {
 
     fn pid(&self) -> Result<String> {
         system::field(self.mount_point.join("status"), "pid ")
+    }
+
+    /// Fails if there is a finding.
+    fn hbck(&self, options: &[&str]) -> Result<()> {
+        system::output(Command::new(BINARY).arg("hbck").arg(&self.mount_point).args(options)).map(drop)
     }
 
     fn mount(&self) -> Mount<'_> {

@@ -13,7 +13,7 @@ use crate::system;
 use crate::workload::Workload::{self, *};
 
 const CLIENT_WORKLOADS: &[Workload] =
-    &[Disk, Scan, Count, ReadCell, Scan50, Stream50, WriteCell, PutLine, PutStream];
+    &[Disk, Scan, Count, ReadCell, Scan50, Stream50, WriteCell, PutLine, PutStream, Hbck];
 
 pub fn measure(plan: &Plan, dir: &Path) -> Result<Figures> {
     let mut figures = Figures::default();

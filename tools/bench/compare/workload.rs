@@ -15,6 +15,7 @@ pub enum Workload {
     Disk,
     Scan,
     Count,
+    DeepCheck,
     ReadCell,
     #[value(name = "scan-50")]
     Scan50,
@@ -24,6 +25,7 @@ pub enum Workload {
     PutLine,
     List,
     PutStream,
+    Hbck,
     AbsentRow,
 }
 
@@ -45,6 +47,8 @@ impl Workload {
             Self::Disk => ("The table on disk, after the load", Unit::Bytes),
             Self::Scan => ("Full scan, `stream/rows.tsv`", Unit::Rate("rows")),
             Self::Count => ("`stream/count`", Unit::Rate("rows")),
+            Self::DeepCheck => ("`cellfs hbck --deep`, to set beside the full scan", Unit::Rate("rows")),
+            Self::Hbck => ("`cellfs hbck` of 1,000 regions; HBaseFsck in a warm JVM", Unit::Seconds),
             Self::ReadCell => ("Read a cell that the kernel has not seen", Unit::Rate("reads")),
             Self::Scan50 => ("50 rows from a random key, under `scan/`", Unit::Rate("scans")),
             Self::Stream50 => ("50 rows from a random key, under `stream/`", Unit::Rate("scans")),
