@@ -184,6 +184,16 @@ impl Tabular {
             self.options.key = Some(Template::Column(first.clone()));
             *header = Header::new(header.names.clone(), &self.options, &mut staging.families)?;
         }
+        // Row numbers start afresh in each file, so as keys they would have it overwrite the last.
+        if self.options.key.is_none()
+            && header.names[0].is_empty()
+            && record.trimmed_field(0)?.iter().all(u8::is_ascii_digit)
+        {
+            fail!(
+                Invalid,
+                "the first column has numbers and no name: if they are row numbers, write the file without them, as with pandas's index=False; if they are the keys, name the column, or give header= and skip=1"
+            );
+        }
         if !header.has_columns() {
             let if_text = if self.is_text { "name its separator, as in separator=semicolon/; " } else { "" };
             fail!(Invalid, "the file has a key and no other column: {if_text}{IF_TITLE}");

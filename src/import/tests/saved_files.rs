@@ -56,6 +56,7 @@ fn an_ambiguous_file_is_refused_with_the_segment_that_settles_it() {
     assert_needs("spaces=trim", "x.csv", "id , a, b\n1  , x,\" y\"\n", "row,info:a,info:b\n1,x, y\n");
     assert_needs("spaces=keep", "x.csv", "id, a\n1, x\n", "row,info:a\n1, x\n");
     assert_needs("skip=2", "x.csv", format!("Exported,May\nBy,Ann\n{CLEAN}"), LOADED);
+    assert_needs("header=id,a/skip=1", "x.csv", ",a\n0,x\n", "row,info:a\n0,x\n");
     assert_needs("duplicates=last", "x.csv", "id,a,b\n1,x,x\n1,y,\n", "row,info:a\n1,y\n");
 }
 
