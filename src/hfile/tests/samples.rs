@@ -29,7 +29,7 @@ fn checked_cells(reader: &Arc<Reader>) -> Vec<OwnedCell> {
     for cell in cells.chunk_by(|left, right| left.0 == right.0).rev().map(|equal| borrowed(&equal[0])) {
         assert!(reader.may_contain(cell.key.row(), Some(cell.key.qualifier())).unwrap());
         cursor.seek(cell.key).unwrap();
-        assert_eq!(cursor.current(), Some(cell));
+        assert_eq!(cursor.current().map(|found| Cell::new(found.key, found.value, found.seq)), Some(cell));
     }
     cells
 }
