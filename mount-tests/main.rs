@@ -27,6 +27,7 @@ mod queries;
 mod races;
 mod recipes;
 mod regions;
+mod salvage;
 mod scale;
 mod segments;
 mod shell;

@@ -231,9 +231,14 @@ fn an_export_names_what_it_lost_and_saves_the_rest() {
         exits 3 cellfs export $P $N 2> err
         mentions err 'torn.*damaged' 'shapeless.*damaged'
         holds <(cut -f 1 $N/LOST) shapeless torn
-        lists $N/default/t cells.tsv schema; lists $N/default/torn partial.cells.tsv schema
-        saved=$N/default/torn/partial.cells.tsv
-        head -n $(wc -l < $saved) whole | cmp - $saved
+        lists $N/default/t cells.tsv schema; lists $N/default/torn cells.tsv schema
+        start=$(sed -n 2p $N/LOST | cut -f 2) stop=$(sed -n 2p $N/LOST | cut -f 3)
+        sed "/^$start\t/,/^${stop%'\x00'}\t/{//!d}" whole | cmp - $N/default/torn/cells.tsv
+        below $(wc -l < $N/default/torn/cells.tsv) 30000
+
+        exits 3 cellfs scan $P torn salvage cells.tsv > out 2> err
+        cmp out $N/default/torn/cells.tsv; mentions err "from '$start' up to.*damaged"; is $(wc -l < err) 1
+        exits 0 cellfs scan $P torn salvage stop=$start count > out 2> err; holds err
         "#,
     );
 }

@@ -10,12 +10,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result, ensure};
 
+use super::losses::{self, PARTIAL_RESCUE};
 use super::place::{self, CHUNK_BYTES, Mode, Place, Purpose, TreePath};
 use super::store;
-use crate::model::TableName;
+use crate::formats::lines::write_loss;
+use crate::model::{Loss, RowRange, TableName};
 
 const LOST: &str = "LOST";
-const PARTIAL_RESCUE: u8 = 3;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,21 +38,25 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let lost = place::with(&arguments.place, Purpose::Read, |place| {
         store::create_dir(out)?;
         out.parent().map_or(Ok(()), sync_dir)?;
-        write_lost(out, "the export did not finish\n")?;
+        write_lost(out, b"the export did not finish\n")?;
         export_all(place, out)
     })?;
     if lost.is_empty() {
         fs::remove_file(out.join(LOST)).with_context(|| cannot_write(out))?;
         return sync_dir(out).map(|()| ExitCode::SUCCESS);
     }
-    write_lost(out, &lost.iter().map(|(table, cause)| format!("{table}\t{cause:#}\n")).collect::<String>())?;
-    lost.iter()
-        .for_each(|(table, cause)| eprintln!("cellfs: table {table} is not exported whole: {cause:#}"));
+    let mut text = Vec::new();
+    for (table, loss) in &lost {
+        eprintln!("cellfs: table {table} is not exported whole: {loss}");
+        write!(text, "{table}\t")?;
+        write_loss(&mut text, loss);
+    }
+    write_lost(out, &text)?;
     Ok(ExitCode::from(PARTIAL_RESCUE))
 }
 
-/// Returns the tables that could not be read to their end.
-fn export_all(place: &dyn Place, out: &Path) -> Result<Vec<(TableName, Error)>> {
+/// Returns what could not be read.
+fn export_all(place: &dyn Place, out: &Path) -> Result<Vec<(TableName, Loss)>> {
     let mut namespaces = place.list(&TreePath::data())?;
     namespaces.retain(|namespace| namespace != TableName::SYSTEM_NAMESPACE);
     let mut lost = Vec::new();
@@ -61,16 +66,27 @@ fn export_all(place: &dyn Place, out: &Path) -> Result<Vec<(TableName, Error)>> 
         for name in place.list(&TreePath::data().join(&namespace))? {
             let (table, dir) = (TableName::new(&namespace, &name)?, namespace_dir.join(name));
             make_dir(&dir)?;
-            // Families are only ever added, so a schema that is read later has all those of the cells.
-            let cells = copy(place, &TreePath::table(&table).join("stream"), &dir, "cells.tsv")?;
-            let schema = copy(place, &TreePath::table(&table), &dir, "schema")?;
-            lost.extend(cells.or(schema).map(|cause| (table, cause)));
+            let losses = export_table(place, &TreePath::table(&table), &dir)?;
+            lost.extend(losses.into_iter().map(|loss| (table.clone(), loss)));
         }
     }
     Ok(lost)
 }
 
-/// Fails if the copy cannot be written. If the original cannot be read it returns why, and keeps what came before.
+fn export_table(place: &dyn Place, table: &TreePath, dir: &Path) -> Result<Vec<Loss>> {
+    let (stream, mut losses) = (table.join("stream"), Ok(Vec::new()));
+    // Salvaging reads everything twice, so it waits for a failure.
+    if copy(place, &stream, dir, "cells.tsv")?.is_some() {
+        let query = stream.join("salvage");
+        losses = copy(place, &query, dir, "cells.tsv")?.map_or_else(|| losses::of(place, &query), Err);
+    }
+    // Families are only ever added, so a schema that is read later has all those of the cells.
+    let schema_failure = copy(place, table, dir, "schema")?;
+    let everything = |cause| vec![Loss { rows: RowRange::default(), cause: format!("{cause:#}") }];
+    Ok(losses.and_then(|losses| schema_failure.map_or(Ok(losses), Err)).unwrap_or_else(everything))
+}
+
+/// Fails if the copy cannot be written. If the original cannot be read it returns why, and keeps nothing.
 fn copy(place: &dyn Place, from: &TreePath, dir: &Path, name: &str) -> Result<Option<Error>> {
     let mut original = match place.open(&from.join(name), Mode::READ) {
         Ok(original) => original,
@@ -81,14 +97,14 @@ fn copy(place: &dyn Place, from: &TreePath, dir: &Path, name: &str) -> Result<Op
         match original.read(&mut buffer) {
             Ok(0) => return copy.keep_as(name).map(|()| None),
             Ok(length) => copy.write(&buffer[..length])?,
-            Err(cause) => return copy.keep_whole_lines_as(&format!("partial.{name}")).map(|()| Some(cause)),
+            Err(cause) => return Ok(Some(cause)),
         }
     }
 }
 
-fn write_lost(out: &Path, text: &str) -> Result<()> {
+fn write_lost(out: &Path, text: &[u8]) -> Result<()> {
     let mut lost = Draft::create(out, LOST)?;
-    lost.write(text.as_bytes())?;
+    lost.write(text)?;
     lost.keep_as(LOST)
 }
 
@@ -96,22 +112,16 @@ fn write_lost(out: &Path, text: &str) -> Result<()> {
 struct Draft<'a> {
     dir: &'a Path,
     file: tempfile::NamedTempFile,
-    bytes: u64,
-    bytes_in_whole_lines: u64,
 }
 
 impl<'a> Draft<'a> {
     fn create(dir: &'a Path, name: &str) -> Result<Self> {
         let file =
             tempfile::Builder::new().prefix(&format!(".{name}.")).make_in(dir, |path| File::create_new(path));
-        Ok(Self { dir, file: file.with_context(|| cannot_write(dir))?, bytes: 0, bytes_in_whole_lines: 0 })
+        Ok(Self { dir, file: file.with_context(|| cannot_write(dir))? })
     }
 
     fn write(&mut self, data: &[u8]) -> Result<()> {
-        if let Some(last) = memchr::memrchr(b'\n', data) {
-            self.bytes_in_whole_lines = self.bytes + last as u64 + 1;
-        }
-        self.bytes += data.len() as u64;
         self.file.as_file().write_all(data).with_context(|| cannot_write(self.dir))
     }
 
@@ -120,15 +130,6 @@ impl<'a> Draft<'a> {
             self.file.as_file().sync_all().and_then(|()| Ok(self.file.persist(self.dir.join(name))?));
         kept.with_context(|| cannot_write(self.dir))?;
         sync_dir(self.dir)
-    }
-
-    /// A line that is cut short would read as a shorter value.
-    fn keep_whole_lines_as(self, name: &str) -> Result<()> {
-        if self.bytes_in_whole_lines == 0 {
-            return Ok(());
-        }
-        self.file.as_file().set_len(self.bytes_in_whole_lines).with_context(|| cannot_write(self.dir))?;
-        self.keep_as(name)
     }
 }
 

@@ -7,6 +7,7 @@ mod hbck;
 mod hfile;
 mod import;
 mod input;
+mod losses;
 mod mount;
 mod options;
 mod place;
@@ -68,7 +69,7 @@ pub fn main() -> ExitCode {
         Command::Mount(arguments) => mount::run(arguments),
         Command::Umount(arguments) => umount::run(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Shell(arguments) => shell::run(&arguments),
-        Command::Scan(arguments) => scan::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Scan(arguments) => scan::run(&arguments),
         Command::Import(arguments) => import::run(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Export(arguments) => export::run(&arguments),
         Command::Hbck(arguments) => hbck::check(&arguments),

@@ -5,9 +5,11 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::losses::{self, PARTIAL_RESCUE};
 use super::place::{self, CHUNK_BYTES, Mode, Purpose, TreePath};
 use super::{Usage, segments};
 use crate::model::TableName;
@@ -26,7 +28,7 @@ pub struct Arguments {
     names: Vec<OsString>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (format, query) = arguments.names.split_last().expect("one is required");
     let format = segments::name(format);
     let what = "format, such as rows.csv, which must come last";
@@ -40,6 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         _ => {}
     }
     let query = segments::check(query, "prefix=11", Query::narrow)?;
+    let salvages = query.iter().any(|segment| segment == b"salvage");
 
     // The standard handle would look for line ends, and write each piece in two.
     let mut out = File::from(io::stdout().as_fd().try_clone_to_owned()?);
@@ -51,11 +54,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             arguments.table,
             arguments.place.display()
         );
-        let mut result = place.open(&table.join("stream").join_all(query).join(format), Mode::READ)?;
+        let query = table.join("stream").join_all(query);
+        let mut result = place.open(&query.join(format), Mode::READ)?;
+        // They come first, since a reader that leaves early ends the command.
+        let losses = if salvages { losses::of(place, &query)? } else { Vec::new() };
+        losses.iter().for_each(|loss| eprintln!("cellfs: {loss}"));
         let mut buffer = vec![0; CHUNK_BYTES];
         while let length @ 1.. = result.read(&mut buffer)? {
             out.write_all(&buffer[..length]).context("cannot write the result")?;
         }
-        Ok(())
+        Ok(if losses.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(PARTIAL_RESCUE) })
     })
 }

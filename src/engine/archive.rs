@@ -74,7 +74,9 @@ impl Engine {
             if entry.is_dir {
                 self.list_archive(&dir.join(&entry.name), files, dirs)?;
             } else {
-                files.extend(FileId::of_path(&dir.join(&entry.name)));
+                // Only reading every cell would tell whether a MOB file is needed.
+                let is_mob = |file: &FileId| paths::mob_region(&file.table).ends_with(&file.region);
+                files.extend(FileId::of_path(&dir.join(&entry.name)).filter(|file| !is_mob(file)));
             }
         }
         dirs.push(paths::archived(dir));

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use quick_cache::sync::Cache;
 
+use super::mob::{MobFiles, MobValues};
 use crate::disk::{Disk, ReadFile};
 use crate::error::{Error, Result, fail};
 use crate::hfile::{BlockCache, Reader};
@@ -16,8 +17,9 @@ use crate::layout::{FileId, FileKind, Half, paths};
 use crate::model::{RowRange, SeqId};
 
 pub(super) struct Files {
-    disk: Arc<dyn Disk>,
+    pub disk: Arc<dyn Disk>,
     pub blocks: Arc<BlockCache>,
+    mobs: Arc<MobFiles>,
     descriptors: Cache<Arc<Path>, Arc<dyn ReadFile>>,
     readers: Mutex<HashMap<FileId, Weak<Reader>>>,
     /// Counts the times that everything was forgotten.
@@ -25,6 +27,7 @@ pub(super) struct Files {
 }
 
 /// A name in a store's directory, and the HFile behind it.
+#[derive(Clone)]
 pub(super) struct StoreFile {
     pub id: FileId,
     pub kind: FileKind,
@@ -33,6 +36,9 @@ pub(super) struct StoreFile {
     pub bulk_load_seq: Option<SeqId>,
     /// A file that cannot be opened fails the reads that need it, and no others.
     pub reader: Result<Arc<Reader>>,
+    /// Set if its cells have tags.
+    pub mobs: Option<Arc<MobValues>>,
+    pub opener: Arc<Files>,
 }
 
 impl StoreFile {
@@ -43,6 +49,12 @@ impl StoreFile {
 
     pub fn reader(&self) -> Result<&Arc<Reader>> {
         self.reader.as_ref().map_err(Error::clone)
+    }
+
+    pub fn served_by(self, files: &Arc<MobFiles>) -> Arc<Self> {
+        let mobs =
+            self.has_tags().then(|| MobValues { files: files.clone(), table: self.target.table.clone() });
+        Arc::new(Self { mobs: mobs.map(Arc::new), ..self })
     }
 
     pub fn has_tags(&self) -> bool {
@@ -65,9 +77,11 @@ impl StoreFile {
 impl Files {
     pub fn new(disk: Arc<dyn Disk>, block_cache_bytes: u64, open_files: usize) -> Arc<Self> {
         let blocks = Arc::new(BlockCache::new(block_cache_bytes));
+        let mobs = MobFiles::new(disk.clone(), blocks.clone(), None);
         Arc::new(Self {
             disk,
             blocks,
+            mobs,
             descriptors: Cache::new(open_files),
             readers: Mutex::default(),
             era: AtomicU64::new(0),
@@ -78,7 +92,8 @@ impl Files {
     pub fn open(self: &Arc<Self>, id: FileId) -> Option<Arc<StoreFile>> {
         let (kind, target) = id.resolve()?;
         let (bulk_load_seq, reader) = (target.bulk_load_seq(), self.reader(&target));
-        Some(Arc::new(StoreFile { id, kind, target, bulk_load_seq, reader }))
+        let file = StoreFile { id, kind, target, bulk_load_seq, reader, mobs: None, opener: self.clone() };
+        Some(file.served_by(&self.mobs))
     }
 
     /// After a repair, a name may stand for other bytes than a reader knows. Those who still read get an error.
@@ -98,17 +113,25 @@ impl Files {
         if let Some(reader) = shared {
             return Ok(reader);
         }
-        let path = Arc::from(hfile.path());
-        let size = self.descriptor(&path)?.size();
-        let file =
-            MovableFile { files: self.clone(), id: hfile.clone(), path, size, era: self.era.load(SeqCst) };
-        let reader = Reader::open(Arc::new(file), self.blocks.clone())?;
+        let reader = Reader::open(self.bytes_of(hfile)?, self.blocks.clone())?;
         // If another thread has opened it meanwhile, there must still be only one.
         let mut readers = self.readers.lock();
         let shared = readers.get(hfile).and_then(Weak::upgrade).unwrap_or_else(|| reader.clone());
         readers.insert(hfile.clone(), Arc::downgrade(&shared));
         drop(readers);
         Ok(shared)
+    }
+
+    pub fn bytes_of(self: &Arc<Self>, hfile: &FileId) -> Result<Arc<dyn ReadFile>> {
+        let path = Arc::from(hfile.path());
+        let size = self.descriptor(&path)?.size();
+        Ok(Arc::new(MovableFile {
+            files: self.clone(),
+            id: hfile.clone(),
+            path,
+            size,
+            era: self.era.load(SeqCst),
+        }))
     }
 
     fn descriptor(&self, path: &Arc<Path>) -> Result<Arc<dyn ReadFile>> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::files::StoreFile;
 use super::memstore::{MemCursor, MemStore};
+use super::mob::MobValues;
 use crate::error::Result;
 use crate::hfile::{self, Caching};
 use crate::layout::FileKind;
@@ -102,7 +103,7 @@ impl Store {
 
 /// Skips a file by time range, key range and Bloom filter. Only a file that is too old can be skipped by time:
 /// a newer cell may delete or push out an older one.
-fn may_bear_on(file: &StoreFile, scan: &Scan, since: Timestamp) -> Result<bool> {
+pub(super) fn may_bear_on(file: &StoreFile, scan: &Scan, since: Timestamp) -> Result<bool> {
     let reader = file.reader()?;
     let summary = reader.summary();
     let Some((first, last)) = summary.keys.as_ref().filter(|_| summary.max_timestamp >= since) else {
@@ -120,7 +121,7 @@ fn may_bear_on(file: &StoreFile, scan: &Scan, since: Timestamp) -> Result<bool> 
 
 pub(super) enum StoreSource {
     Memory(MemCursor),
-    File { cursor: hfile::Cursor, bulk_load_seq: Option<SeqId> },
+    File { cursor: hfile::Cursor, bulk_load_seq: Option<SeqId>, mobs: Option<Arc<MobValues>> },
 }
 
 impl StoreSource {
@@ -129,6 +130,7 @@ impl StoreSource {
         Ok(Self::File {
             cursor: hfile::Cursor::new(file.reader()?.clone(), caching),
             bulk_load_seq: file.bulk_load_seq,
+            mobs: file.mobs.clone(),
         })
     }
 }
@@ -138,7 +140,7 @@ impl Source for StoreSource {
     fn current(&self) -> Option<Cell<'_>> {
         match self {
             Self::Memory(cursor) => cursor.current(),
-            Self::File { cursor, bulk_load_seq } => {
+            Self::File { cursor, bulk_load_seq, .. } => {
                 cursor.current().map(|cell| Cell { seq: bulk_load_seq.unwrap_or(cell.seq), ..cell })
             }
         }
@@ -149,6 +151,13 @@ impl Source for StoreSource {
         match self {
             Self::Memory(cursor) => cursor.advance(),
             Self::File { cursor, .. } => cursor.advance(),
+        }
+    }
+
+    fn mob_value(&self, reference: Cell<'_>) -> Result<Option<Vec<u8>>> {
+        match self {
+            Self::File { mobs: Some(mobs), .. } => mobs.of(reference),
+            _ => Ok(Some(reference.value.to_vec())),
         }
     }
 

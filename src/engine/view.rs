@@ -11,8 +11,8 @@ use super::table::{Table, TableState};
 use crate::error::Result;
 use crate::layout::FileKind;
 use crate::model::{
-    Column, Cursor, FamilySchema, RecordedColumns, RowOrder, RowRange, Scan, SeqId, TableSchema, TableView,
-    Timestamp, limits,
+    Column, Cursor, FamilySchema, Loss, RecordedColumns, RowOrder, RowRange, Scan, SeqId, TableSchema,
+    TableView, Timestamp, limits,
 };
 use crate::read;
 
@@ -68,6 +68,13 @@ impl TableView for View {
             limits::check_row(bound)?;
         }
         Ok(read::open(self, scan))
+    }
+
+    fn salvage(&self, scan: &Scan) -> Result<(Arc<dyn TableView>, Vec<Loss>)> {
+        // Opening a scan checks its bounds, and reads nothing.
+        self.scan(scan)?;
+        let (view, losses) = self.salvaged(scan)?;
+        Ok((Arc::new(view), losses))
     }
 
     fn recorded_columns(&self) -> Option<RecordedColumns> {

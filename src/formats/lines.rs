@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use crate::error::{Result, fail};
 use crate::model::text::{Printable, escape, unescape};
-use crate::model::{Address, Amount, Cell, Column, Mutation, Number, Timestamp, When, limits};
+use crate::model::{
+    Address, Amount, Cell, Column, Loss, Mutation, Number, RowRange, Timestamp, When, limits,
+};
 
 /// A line that asks for one mutation.
 pub trait Line {
@@ -243,6 +245,22 @@ fn write_fields(out: &mut Vec<u8>, cell: Cell<'_>) {
     out.extend_from_slice(itoa::Buffer::new().format(cell.key.timestamp().0).as_bytes());
     out.push(b'\t');
     escape(out, cell.value);
+}
+
+/// Start, stop and cause.
+pub fn write_loss(out: &mut Vec<u8>, Loss { rows, cause }: &Loss) {
+    for (field, end) in [(&*rows.start, b'\t'), (&*rows.stop, b'\t'), (cause.as_bytes(), b'\n')] {
+        escape(out, field);
+        out.push(end);
+    }
+}
+
+/// Undoes [`write_loss`], for a line without its end.
+pub fn parse_loss(line: &[u8]) -> Result<Loss> {
+    let mut fields = line.splitn(3, |&byte| byte == b'\t');
+    let mut field = || unescape(fields.next().unwrap_or_default()).map(Vec::from);
+    let rows = RowRange { start: field()?, stop: field()? };
+    Ok(Loss { rows, cause: String::from_utf8_lossy(&field()?).into_owned() })
 }
 
 #[cfg(test)]

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use crate::disk::{Disk, ReadFile};
 use crate::error::Result;
-use crate::model::{SeqId, TableName, Timestamp, check_namespace_name};
+use crate::model::{RegionInfo, RowRange, SeqId, TableName, Timestamp, check_namespace_name};
 
 pub const DATA: &str = "data";
 pub const ARCHIVE: &str = "archive";
 pub const WALS: &str = "WALs";
+/// Large values, which HBase can keep apart from their cells.
+pub const MOB: &str = "mobdir";
 pub const SNAPSHOTS: &str = ".hbase-snapshot";
 /// Logged edits of damaged tables and regions.
 pub const ORPHANED_EDITS: &str = "WALs/orphaned";
@@ -35,6 +37,13 @@ pub fn region(table_name: &TableName, encoded_name: &str) -> PathBuf {
     table(table_name).join(encoded_name)
 }
 
+/// A table's MOB files lie in a region that has no rows.
+pub fn mob_region(table: &TableName) -> PathBuf {
+    let rows = RowRange { start: b".mob".to_vec(), stop: Vec::new() };
+    Path::new(MOB)
+        .join(region(table, &RegionInfo { table: table.clone(), rows, id: 0, retired: false }.encoded_name()))
+}
+
 pub fn snapshot(name: &str) -> PathBuf {
     Path::new(SNAPSHOTS).join(name)
 }
@@ -53,7 +62,7 @@ pub fn last_repair(disk: &dyn Disk) -> Result<Option<Timestamp>> {
 
 /// Where a file goes when it is replaced.
 pub fn archived(path: &Path) -> PathBuf {
-    Path::new(ARCHIVE).join(path)
+    Path::new(ARCHIVE).join(path.strip_prefix(MOB).unwrap_or(path))
 }
 
 /// Files move to the archive and never back, so looking in this order cannot miss one.

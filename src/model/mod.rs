@@ -42,6 +42,8 @@ pub use scan::{RowRange, Scan};
 pub use schema::{BloomKind, Compression, Durability, Encoding, FamilySchema, KeepDeleted, TableSchema};
 pub use selection::{Pick, Selection};
 pub use split_keys::SplitAlgorithm;
-pub use tables::{CellSink, Cursor, LoadPart, RecordedColumns, Reservation, TableView, Tables, Version};
+pub use tables::{
+    CellSink, Cursor, LoadPart, Loss, RecordedColumns, Reservation, TableView, Tables, Version,
+};
 pub use tags::Tags;
 pub use types::{Packing, Type, Types};

@@ -1,9 +1,11 @@
 //! The seam between front ends and whatever holds the data.
 
+use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::text::Printable;
 use super::{
     Address, Applied, Batch, Cell, Column, Mutation, RowOrder, RowRange, Scan, TableName, TableSchema, Tags,
     Timestamp,
@@ -90,6 +92,9 @@ pub trait TableView: Send + Sync {
     /// Cuts `rows` into adjacent ranges of roughly `bytes` of stored data, to be scanned in parallel.
     fn partition(&self, rows: &RowRange, bytes: u64) -> Result<Vec<RowRange>>;
 
+    /// A view in which `scan` passes over whatever cannot be read, and the rows that this concerns, in order.
+    fn salvage(&self, scan: &Scan) -> Result<(Arc<dyn TableView>, Vec<Loss>)>;
+
     /// Calls `visit` with each cell that `scan` selects.
     fn visit(&self, scan: &Scan, visit: &mut dyn FnMut(Cell<'_>)) -> Result<()> {
         let (mut cursor, mut batch) = (self.scan(scan)?, Batch::default());
@@ -115,6 +120,27 @@ pub trait TableView: Send + Sync {
 pub trait Cursor: Send {
     /// Replaces the batch's cells with the next ones. Returns false, with the batch empty, at the end.
     fn fill(&mut self, batch: &mut Batch) -> Result<bool>;
+}
+
+/// Rows that may lack cells, delete markers among them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loss {
+    pub rows: RowRange,
+    pub cause: String,
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bound = |row: &[u8], open: &str| {
+            if row.is_empty() { open.to_owned() } else { format!("'{}'", Printable(row)) }
+        };
+        let (start, stop) = (bound(&self.rows.start, "the start"), bound(&self.rows.stop, "the end"));
+        write!(
+            f,
+            "rows from {start} up to {stop} may lack cells, and deleted or older cells may show there: {}",
+            self.cause
+        )
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -16,6 +16,8 @@ pub enum Format {
     Count,
     /// Of the column with this name.
     Sum(Vec<u8>),
+    /// The ranges of rows in which `salvage` passes over damage.
+    Lost,
     /// `rows/`, which the tree makes of a [`Plan`](super::Plan)'s cells.
     Directory,
 }
@@ -36,6 +38,7 @@ impl Format {
             "keys" => Self::Keys,
             "count" => Self::Count,
             "sum=" => Self::Sum(segment.value().into()),
+            "lost" => Self::Lost,
             "rows" => Self::Directory,
             _ => return None,
         })

@@ -9,6 +9,7 @@ use super::{Format, Plan};
 use crate::error::{Error, Result};
 use crate::formats::delimited::Dialect;
 use crate::formats::json::JsonWriter;
+use crate::formats::lines::write_loss;
 use crate::formats::sheet::{Aligned, Heading, Parquet, Sheet, Total, Xlsx};
 use crate::model::{Batch, Number, Packing, Scan, TableView};
 
@@ -40,6 +41,10 @@ impl Output {
     pub fn next_chunk(&mut self, out: &mut Vec<u8>) -> Result<bool> {
         let before = out.len();
         let next = match &mut self.0 {
+            State::Unopened(_, plan) if plan.format == Format::Lost => {
+                plan.losses.iter().for_each(|loss| write_loss(out, loss));
+                Ok(Some(State::Done))
+            }
             State::Unopened(view, plan) => {
                 Open::new(view, plan, out).map(|open| Some(State::Open(open.into())))
             }

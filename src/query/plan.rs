@@ -8,7 +8,7 @@ use super::reordered::{ColumnOrder, Reordered};
 use super::{Format, Query};
 use crate::error::{Result, fail};
 use crate::model::{
-    Column, Cursor, Filter, Pick, RowRange, Scan, Selection, TableSchema, TableView, Timestamp, Types,
+    Column, Cursor, Filter, Loss, Pick, RowRange, Scan, Selection, TableSchema, TableView, Timestamp, Types,
 };
 
 pub struct Plan {
@@ -21,6 +21,9 @@ pub struct Plan {
     pub(super) order: Option<Arc<ColumnOrder>>,
     /// The column of `sum=`.
     pub(super) summed: Option<Column>,
+    salvages: bool,
+    /// What [`salvage`](Self::salvage) found.
+    pub(super) losses: Vec<Loss>,
 }
 
 impl Plan {
@@ -55,6 +58,8 @@ impl Plan {
             types: types.into(),
             picks,
             order: order.map(Arc::new),
+            salvages: query.salvages() || *format == Format::Lost,
+            losses: Vec::new(),
             summed: None,
         };
         plan.bound(query)?;
@@ -63,6 +68,14 @@ impl Plan {
         }
         plan.simplify_total()?;
         Ok(plan)
+    }
+
+    /// If the query asks for it, replaces `view` with one that passes over damage. Returns what the result must own up to.
+    pub fn salvage(&mut self, view: &mut Arc<dyn TableView>) -> Result<&[Loss]> {
+        if self.salvages {
+            (*view, self.losses) = view.salvage(&self.scan)?;
+        }
+        Ok(if self.format == Format::Lost { &[] } else { &self.losses })
     }
 
     /// The stored form of a key, or of the start of one.
@@ -94,6 +107,8 @@ impl Plan {
             types: Arc::default(),
             picks: Vec::new(),
             order: None,
+            salvages: false,
+            losses: Vec::new(),
             summed: None,
         }
     }

@@ -20,12 +20,17 @@ pub struct Query {
     pub(super) since: Option<Timestamp>,
     pub(super) until: Option<Timestamp>,
     pub(super) raw: Option<()>,
+    pub(super) salvage: Option<()>,
     pub(super) comparisons: Vec<Comparison>,
     pub(super) filter: Option<Vec<u8>>,
     pub(super) types: Option<Types>,
 }
 
 impl Query {
+    pub fn salvages(&self) -> bool {
+        self.salvage.is_some()
+    }
+
     /// This query with one more segment, or `None` if the name is no segment at all.
     pub fn narrow(&self, segment: &[u8]) -> Result<Option<Self>> {
         let Some(segment) = Segment::parse(segment) else { return Ok(None) };
@@ -47,7 +52,8 @@ impl Query {
             "where=" => query.comparisons.push(Comparison::parse(segment.encoded)?),
             "filter=" => segment.set(&mut query.filter, Filter::parse(&value).map(|_| value.to_vec())?)?,
             "types=" => segment.set(&mut query.types, Types::parse(&segment.list())?)?,
-            name @ ("match=" | "salvage") => fail!(Unsupported, "the segment {name} is not supported"),
+            "salvage" => segment.set(&mut query.salvage, ())?,
+            name @ "match=" => fail!(Unsupported, "the segment {name} is not supported"),
             _ => return Ok(None),
         }
         Ok(Some(query))

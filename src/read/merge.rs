@@ -10,6 +10,11 @@ pub trait Source {
     fn advance(&mut self) -> Result<()>;
     /// Moves to the first cell at or after `key`.
     fn seek(&mut self, key: Key<'_>) -> Result<()>;
+
+    /// The real value of a cell that refers to a MOB file. `None` if the cell is to be left out.
+    fn mob_value(&self, reference: Cell<'_>) -> Result<Option<Vec<u8>>> {
+        Ok(Some(reference.value.to_vec()))
+    }
 }
 
 /// Of two equal cells, the one from the source given first comes first.
@@ -55,6 +60,12 @@ impl<S: Source> Merge<S> {
             self.rank(lowest);
         }
         Ok(())
+    }
+
+    /// As [`Source::mob_value`], for the current cell.
+    #[cold]
+    pub fn mob_value(&self, reference: Cell<'_>) -> Result<Option<Vec<u8>>> {
+        self.sources[*self.ranking.last().expect("a current cell")].mob_value(reference)
     }
 
     /// Moves on to the first cell at or after `key`, leaving alone the sources that are already there.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::judge::{Judge, Purpose};
 use super::{Merge, Rewrite, Source};
 use crate::error::Result;
-use crate::model::{Cell, KeyBuf, RowOrder, RowRange, TableSchema, Timestamp};
+use crate::model::{Cell, KeyBuf, RowOrder, RowRange, TableSchema, Tags, Timestamp};
 
-/// Hands `keep` the cells in `rows` that a later read could depend on.
+/// Hands `keep` the cells in `rows` that a later read could depend on, with their MOB values in place.
 pub fn rewrite<S: Source>(
     sources: Vec<S>,
     order: RowOrder,
@@ -24,7 +24,13 @@ pub fn rewrite<S: Source>(
             break;
         }
         if judge.keeps(cell) {
-            keep(cell)?;
+            // A reference that cannot be followed stays, and fails only the reads that need it.
+            match cell.tags.refer_to_mob().then(|| merge.mob_value(cell)) {
+                Some(Ok(Some(value))) => {
+                    keep(Cell { value: &value, tags: Tags::trusted(&cell.tags.without_mob()), ..cell })?
+                }
+                _ => keep(cell)?,
+            }
         }
         merge.advance()?;
     }

@@ -85,10 +85,8 @@ impl<S: Source> Scanner<S> {
                 approach(cell.key, &self.columns)
             };
             if next == Next::Cell {
-                if self.judge.keeps(cell) && selected {
+                if self.judge.keeps(cell) && selected && self.give(cell, batch)? {
                     self.row_is_finished = self.keys_only;
-                    let value = if self.keys_only { &[] } else { cell.value };
-                    batch.push(Cell { value, ..cell }, !self.row_is_shown);
                     self.rows_left -= u64::from(!self.row_is_shown);
                     (self.row_is_shown, self.steps_over) = (true, 0);
                 }
@@ -110,6 +108,20 @@ impl<S: Source> Scanner<S> {
             self.go_to(next)?;
         }
         Ok(false)
+    }
+
+    /// Returns false if the cell is left out after all.
+    #[inline(always)]
+    fn give(&self, cell: Cell<'_>, batch: &mut Batch) -> Result<bool> {
+        if !self.keys_only && cell.tags.refer_to_mob() {
+            let value = self.merge.mob_value(cell)?;
+            return Ok(value
+                .inspect(|value| batch.push(Cell { value, ..cell }, !self.row_is_shown))
+                .is_some());
+        }
+        let value = if self.keys_only { &[] } else { cell.value };
+        batch.push(Cell { value, ..cell }, !self.row_is_shown);
+        Ok(true)
     }
 
     /// From now on it gives this row's cells, and no others. Its sources must be those of a range that has the row.

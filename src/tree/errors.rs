@@ -1,10 +1,10 @@
 //! `errors`: the reasons that an errno cannot carry.
 
 use std::collections::VecDeque;
+use std::fmt::Display;
 
 use parking_lot::Mutex;
 
-use crate::error::Error;
 use crate::model::text::Printable;
 
 const KEPT_LINES: usize = 1000;
@@ -20,7 +20,7 @@ struct State {
 
 impl ErrorLog {
     /// Adds one line: time, pid, path and cause, between tabs. Work that nobody asked for has pid 0.
-    pub fn note(&self, pid: u32, path: &[u8], error: &Error) {
+    pub fn note(&self, pid: u32, path: &[u8], error: &dyn Display) {
         let cause = error.to_string().replace(char::is_control, " ");
         let path = Printable(if path.is_empty() { b"." } else { path });
         log::warn!("{path}: {cause}");

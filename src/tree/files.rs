@@ -19,7 +19,7 @@ use crate::disk::ReadFile;
 use crate::error::{Error, Result, fail};
 use crate::layout::paths;
 use crate::model::Timestamp;
-use crate::query::{Output, Plan};
+use crate::query::Output;
 
 pub type HandleId = u64;
 
@@ -249,8 +249,7 @@ impl Tree {
                 Some((Handle::Disk(paths::open_live_or_archived(&*self.disk, path)?), Caching::Shared))
             }
             Node::Stream(table, query, format) => {
-                let view = self.settled_view(table)?;
-                let plan = Arc::new(Plan::new(view.schema(), query, format)?);
+                let (view, plan) = self.prepare_query(caller, ino, table, query, format)?;
                 let stream = Stream::new(move || Output::new(view.clone(), plan.clone()));
                 Some((Handle::Stream(Box::new(Mutex::new(stream))), Caching::Direct))
             }

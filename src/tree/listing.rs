@@ -65,7 +65,7 @@ impl Tree {
                 || offset < listing.window_start
                 || listing.window.is_empty() && listing.window_start == 0
             {
-                *listing = self.list(&self.inodes.node(ino)?)?;
+                *listing = self.list(caller, ino, &self.inodes.node(ino)?)?;
             }
             while listing.window_start < offset && (!listing.window.is_empty() || self.extend(listing)?) {
                 listing.window.pop_front();
@@ -100,7 +100,7 @@ impl Tree {
         Ok(true)
     }
 
-    fn list(&self, dir: &Node) -> Result<Listing> {
+    fn list(&self, caller: Caller, ino: Ino, dir: &Node) -> Result<Listing> {
         let mut names = vec![Name::dir("."), Name::dir("..")];
         names.extend(
             self.fixed_children(dir)
@@ -119,7 +119,7 @@ impl Tree {
             }
             Node::Rows(table) => scanned = Some(self.list_rows(table, &mut names)?),
             Node::Row(row) => scanned = Some(self.list_cells(row, &mut names)?),
-            Node::Matches(table, query) => scanned = Some(self.list_matches(table, query)?),
+            Node::Matches(table, query) => scanned = Some(self.list_matches(caller, ino, table, query)?),
             Node::MatchedRow(row, query) => scanned = Some(self.list_matched_cells(row, query)?),
             Node::Versions(cell) => scanned = Some(self.list_versions(cell)?),
             Node::Imports(table, _) => names.extend(self.names_in_imports(table).map(Name::file)),

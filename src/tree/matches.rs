@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use quick_cache::sync::Cache;
 
-use super::Tree;
 use super::listing::Scanned;
 use super::node::{CellId, Node, RowId};
 use super::pages::Page;
 use super::resolve::Child;
+use super::{Caller, Ino, Tree};
 use crate::error::{Result, fail};
 use crate::model::{Batch, Cursor, RowRange, Scan, Selection, TableName, TableView, Timestamp, Version};
 use crate::query::{Format, Plan, Query};
@@ -24,6 +24,23 @@ impl Default for Spans {
 }
 
 impl Tree {
+    /// What a query is to read, and how. What it must pass over is noted under the path of the inode `at`.
+    pub(super) fn prepare_query(
+        &self,
+        caller: Caller,
+        at: Ino,
+        table: &TableName,
+        query: &Query,
+        format: &Format,
+    ) -> Result<(Arc<dyn TableView>, Arc<Plan>)> {
+        let mut view = self.settled_view(table)?;
+        let mut plan = Plan::new(view.schema(), query, format)?;
+        for loss in plan.salvage(&mut view)? {
+            self.errors.note(caller.pid, &self.inodes.path(at, b""), loss);
+        }
+        Ok((view, Arc::new(plan)))
+    }
+
     pub(super) fn directory_plan(&self, table: &TableName, query: &Query) -> Result<Plan> {
         Plan::new(&*self.db.schema(table)?, query, &Format::Directory)
     }
@@ -70,10 +87,15 @@ impl Tree {
         fail!(NotFound, "the query gives no such cell")
     }
 
-    pub(super) fn list_matches(&self, table: &TableName, query: &Query) -> Result<Scanned> {
-        let plan = self.directory_plan(table, query)?;
-        plan.cursor(&*self.settled_view(table)?, &Scan { keys_only: true, ..plan.scan.clone() })
-            .map(Scanned::rows)
+    pub(super) fn list_matches(
+        &self,
+        caller: Caller,
+        dir: Ino,
+        table: &TableName,
+        query: &Query,
+    ) -> Result<Scanned> {
+        let (view, plan) = self.prepare_query(caller, dir, table, query, &Format::Directory)?;
+        plan.cursor(&*view, &Scan { keys_only: true, ..plan.scan.clone() }).map(Scanned::rows)
     }
 
     pub(super) fn list_matched_cells(&self, row: &RowId, query: &Arc<Query>) -> Result<Scanned> {
@@ -87,7 +109,12 @@ impl Tree {
         narrow: impl Fn(&mut Scan),
     ) -> Result<Box<dyn Cursor>> {
         let moment = (row.table.clone(), query.clone(), self.leases.epoch(), Timestamp::now().0 / 1000);
-        let (view, plan) = (self.settled_view(&row.table)?, self.directory_plan(&row.table, query)?);
+        let (mut view, mut plan) = (self.settled_view(&row.table)?, self.directory_plan(&row.table, query)?);
+        if query.salvages() && plan.scan.is_divisible() {
+            plan.scan = plan.scan.within(&RowRange::single(&row.key));
+        }
+        // The listing has named the losses.
+        plan.salvage(&mut view)?;
         let is_counted = plan.scan.is_divisible()
             || self
                 .spans

@@ -21,7 +21,7 @@ use super::{Caller, Tree};
 use crate::error::Result;
 use crate::formats::lines::write_raw_cell;
 use crate::model::{Batch, Cursor, Scope, TableName, Timestamp};
-use crate::query::{Format, Output, Plan, Query};
+use crate::query::{Format, Output, Query};
 
 const HOLD: Duration = Duration::from_secs(2);
 /// For each process. A walk of the tree opens each page before it goes on to the next.
@@ -148,7 +148,7 @@ impl Tree {
             return Ok(held.edition.clone());
         }
         let mut modified = Timestamp::now();
-        let spool = Arc::new(self.render(&page, &mut modified)?);
+        let spool = Arc::new(self.render(caller, dir, &page, &mut modified)?);
         // While the text stays the same so does the inode, which editors check before they save.
         let (edition, spool) = match held
             .filter(|held| spool.in_memory().is_some() && held.spool.in_memory() == spool.in_memory())
@@ -186,7 +186,7 @@ impl Tree {
     }
 
     /// A page that has a time of its own sets `modified`.
-    fn render(&self, page: &Page, modified: &mut Timestamp) -> Result<Spool> {
+    fn render(&self, caller: Caller, dir: Ino, page: &Page, modified: &mut Timestamp) -> Result<Spool> {
         let fill = |produce: &mut dyn FnMut(&mut Vec<u8>) -> Result<bool>| {
             Spool::fill(&self.settings, &self.pages.budget, produce)
         };
@@ -198,9 +198,8 @@ impl Tree {
         };
         let text = match page {
             Page::Result(table, query, format) => {
-                let view = self.settled_view(table)?;
-                let plan = Plan::new(view.schema(), query, format)?;
-                let mut output = Output::new(view, plan.into());
+                let (view, plan) = self.prepare_query(caller, dir, table, query, format)?;
+                let mut output = Output::new(view, plan);
                 return fill(&mut |out| output.next_chunk(out));
             }
             Page::MatchedCell(cell, query) => {
