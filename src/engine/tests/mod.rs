@@ -7,6 +7,7 @@ mod histories;
 mod model;
 mod regions;
 mod rules;
+mod tags;
 mod upkeep;
 
 use std::sync::Arc;
