@@ -8,6 +8,7 @@ mod control;
 mod crashes;
 mod damage;
 mod delete;
+mod differences;
 mod editors;
 mod first_minute;
 mod fixture;

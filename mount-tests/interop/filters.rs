@@ -1,18 +1,12 @@
 //! The same filters on the same cells, in the engine and in one of HBase's regions.
 
-use std::fmt::Write;
-use std::sync::Arc;
-
-use cellfs::disk::SimDisk;
-use cellfs::engine::{Engine, Options};
-use cellfs::model::{
-    Address, Admin, Filter, Mutation, Pick, RowRange, Scan, Scope, Selection, TableName, TableSchema,
-    TableView, Tables, Timestamp, When,
-};
+use cellfs::model::FamilySchema;
 use fastrand::Rng;
 
-use crate::java;
-use crate::random_filters::{Generator, QUALIFIERS, VALUES, row};
+use crate::java::{HBase, contrast};
+use crate::random_filters::{Generator, QUALIFIERS, VALUES, columns, row};
+use crate::steps::{Action, Change, Read, Step, Write};
+use crate::table::{Done, Table};
 
 const SCANS: usize = 8000;
 
@@ -55,18 +49,13 @@ const ODD_TEXTS: [&str; 32] = [
     "SKIP(WHILE KeyOnlyFilter())",
 ];
 
-/// Returns the table, which unlike HBase's has several regions and files.
-fn load(random: &mut Rng, script: &mut String) -> Arc<dyn TableView> {
-    let engine =
-        Engine::open(Arc::new(SimDisk::default()), Options { background: false, ..Options::default() })
-            .unwrap();
-    let (table, mut schema) = (TableName::parse("t").unwrap(), TableSchema::default());
-    for (name, versions, is_new) in FAMILIES {
-        let family = schema.family_or_new(name);
-        (family.versions, family.new_version_behavior) = (versions, is_new);
-        writeln!(script, "family\t{name}\t{versions}\t{is_new}").unwrap();
+/// Returns the table, which unlike HBase's has several regions and files, and the steps that fill HBase's.
+fn load(random: &mut Rng, families: &[FamilySchema]) -> (Table, Vec<Done>) {
+    let (table, created) = Table::create(families.to_vec());
+    let mut history = vec![created];
+    for row in ["c", "cea"] {
+        table.run(Step::Split(row.to_owned()));
     }
-    engine.create_table(&table, schema, &[b"c".to_vec(), b"cea".to_vec()]).unwrap();
     let rows = std::collections::BTreeSet::from_iter((0..16).map(|_| row(random, 3)));
     for (position, row) in rows.iter().enumerate() {
         for ((family, versions, _), qualifier) in
@@ -82,90 +71,56 @@ fn load(random: &mut Rng, script: &mut String) -> Arc<dyn TableView> {
                     _ => 0,
                 };
                 let value = random.choice(VALUES).unwrap().to_owned() + &"_".repeat(padding);
-                writeln!(script, "put\t{row}\t{family}\t{qualifier}\t{timestamp}\t{value}").unwrap();
-                let cell = Address {
-                    row: row.as_bytes(),
-                    family: family.as_bytes(),
-                    qualifier: qualifier.as_bytes(),
+                let put = Change {
+                    action: Action::Put,
+                    family: family.to_owned(),
+                    qualifier,
+                    timestamp: Some(timestamp),
+                    value: value.into(),
                 };
-                let put =
-                    Mutation::Put { cell, when: When::At(Timestamp(timestamp)), value: value.as_bytes() };
-                engine.mutate(&table, &[put]).unwrap();
+                history.push(table.run(Step::Write(Write { now: 0, row: row.clone(), changes: vec![put] })));
             }
         }
         if position == 2 || position == 8 {
-            engine.flush(&Scope::table(&table)).unwrap();
+            table.run(Step::Flush);
         }
     }
-    engine.view(&table).unwrap()
+    (table, history)
 }
 
-/// Returns the script's line, and what HBase should answer.
-fn scan(view: &dyn TableView, random: &mut Rng, text: Option<&str>) -> (String, String) {
+fn scan(random: &mut Rng, families: &[FamilySchema], text: Option<&str>) -> Step {
     let (reverse, versions) = (random.usize(..3) == 0, random.choice([1, 1, 2, 99]).unwrap());
     let count = random.usize(1..=3);
-    let families = random.choose_multiple(FAMILIES.map(|(name, ..)| name), count);
-    let mut columns = Vec::new();
-    for family in &families {
-        // Under the new behaviour HBase cannot leave a named column's older versions.
-        let can_name = versions == 1 || FAMILIES.iter().any(|&(name, _, is_new)| name == *family && !is_new);
-        match random.usize(..3) {
-            0 if can_name => columns.extend(
-                random.choose_multiple(QUALIFIERS, 3).iter().map(|qualifier| format!("{family}:{qualifier}")),
-            ),
-            _ => columns.push(family.to_string()),
-        }
-    }
-
-    let (since, until) = random.choice([(0, 9), (0, 9), (0, 9), (2, 4)]).unwrap();
-    let text =
-        text.map_or_else(|| Generator { random, families: &families, reverse }.filter(), str::to_owned);
-    let line = format!("scan\t{reverse}\t{versions}\t{since}\t{until}\t{}\t{text}", columns.join(","));
-    let Ok(filter) = Filter::parse(text.as_bytes()) else { return (line, "refused".to_owned()) };
-    let scan = Scan {
-        reverse,
-        versions,
-        since: Timestamp(since),
-        until: Timestamp(until),
-        columns: Selection::new(columns.iter().map(|column| Pick::parse(column.as_bytes()))),
-        filter: Some(filter.into()),
-        ..Scan::new(RowRange::default())
-    };
-    let mut cells = String::new();
-    view.visit(&scan, &mut |cell| {
-        let [row, family, qualifier] =
-            [cell.key.row(), cell.key.family(), cell.key.qualifier()].map(String::from_utf8_lossy);
-        let (length, start) = (cell.value.len(), hex::encode(&cell.value[..cell.value.len().min(4)]));
-        write!(cells, "{row}/{family}:{qualifier}@{}={length},{start} ", cell.key.timestamp()).unwrap();
-    })
-    .unwrap();
-    (line, cells)
+    let chosen = random.choose_multiple(families, count);
+    let columns = columns(random, &chosen, &QUALIFIERS, versions > 1);
+    let (since, until) = if random.usize(..4) == 0 { (2, Some(4)) } else { (0, None) };
+    let families = &Vec::from_iter(chosen.iter().map(|family| &*family.name));
+    let filter = Some(text.map_or_else(|| Generator { random, families, reverse }.filter(), str::to_owned));
+    Step::Read(Read { reverse, versions, since, until, filter, ..Read::of(columns) })
 }
 
 #[test]
 #[ignore = "needs Java and HBase"]
 fn random_filters_agree_with_hbase() {
-    let (mut random, mut script) = (Rng::with_seed(1), String::new());
-    let view = load(&mut random, &mut script);
+    let (mut random, mut hbase) = (Rng::with_seed(1), HBase::start());
+    let families = FAMILIES.map(|(name, versions, new_version_behavior)| FamilySchema {
+        versions,
+        new_version_behavior,
+        ..FamilySchema::new(name)
+    });
+    let (table, writes) = load(&mut random, &families);
     let texts = ODD_TEXTS.map(Some).into_iter().chain([None; SCANS]);
-    let scans = Vec::from_iter(texts.map(|text| scan(&*view, &mut random, text)));
-    script.extend(scans.iter().map(|(line, _)| format!("{line}\n")));
-    let dir = tempfile::tempdir().unwrap();
-    std::fs::write(dir.path().join("script"), script).unwrap();
-    let answers =
-        java::run(dir.path(), "FilterScans.java", ["root", "script"].map(|name| dir.path().join(name)));
+    let scans = Vec::from_iter(texts.map(|text| table.run(scan(&mut random, &families, text))));
+    assert!(hbase.run(&writes).iter().all(String::is_empty));
+    let answers = hbase.run(&scans);
 
-    assert_eq!(answers.lines().count(), scans.len());
-    assert_eq!(answers.lines().filter(|&answer| answer == "refused").count(), ODD_TEXTS.len() - 3);
-    assert!(answers.lines().filter(|answer| answer.contains('@')).count() > SCANS / 2);
+    assert_eq!(answers.iter().filter(|&answer| answer == "refused").count(), ODD_TEXTS.len() - 3);
+    assert!(answers.iter().filter(|answer| answer.contains('=')).count() > SCANS / 2);
     let mut differences =
-        Vec::from_iter(scans.iter().zip(answers.lines()).filter(|((_, ours), theirs)| ours != theirs));
-    differences.sort_by_key(|((line, _), _)| line.len());
-    for ((line, ours), theirs) in differences.iter().take(10) {
-        let same = ours.split(' ').zip(theirs.split(' ')).take_while(|(ours, theirs)| ours == theirs).count();
-        let [ours, theirs] = [ours, *theirs]
-            .map(|cells| Vec::from_iter(cells.split(' ').skip(same.saturating_sub(1)).take(5)).join(" "));
-        println!("{line}\n  cellfs: {ours}\n  HBase:  {theirs}");
+        Vec::from_iter(scans.iter().zip(answers).filter(|(ours, theirs)| ours.answer != *theirs));
+    differences.sort_by_key(|(ours, _)| ours.line.len());
+    for (ours, theirs) in differences.iter().take(10) {
+        println!("{}\n{}", ours.line, contrast(&ours.answer, theirs));
     }
     assert_eq!(differences.len(), 0, "scans differ; the shortest are shown, from their last common cell");
 }

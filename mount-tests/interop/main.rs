@@ -5,10 +5,13 @@
 //! ```
 
 mod checker;
+mod differential;
 mod filters;
 #[path = "../fixture.rs"]
 mod fixture;
 mod formats;
 mod java;
 mod random_filters;
+mod steps;
 mod store;
+mod table;

@@ -1,5 +1,6 @@
 //! Random text in HBase's filter language, clear of the cases that `docs/filters.md` lists as differences.
 
+use cellfs::model::FamilySchema;
 use fastrand::Rng;
 
 pub const QUALIFIERS: [&str; 6] = ["p", "pq", "pr", "q", "qq", "r"];
@@ -33,11 +34,36 @@ pub fn row(random: &mut Rng, length: usize) -> String {
     (0..length).map(|_| random.choice(['a', 'c', 'e']).unwrap()).collect()
 }
 
+/// Each family whole, or some of its columns.
+pub fn columns(
+    random: &mut Rng,
+    families: &[&FamilySchema],
+    qualifiers: &[&str],
+    filters_old_versions: bool,
+) -> Vec<String> {
+    let mut columns = Vec::new();
+    for FamilySchema { name, new_version_behavior, .. } in families {
+        // Under the new behaviour HBase's filters cannot leave a named column's older versions.
+        if random.usize(..3) > 0 || (filters_old_versions && *new_version_behavior) {
+            columns.push(name.clone());
+        } else {
+            let count = random.usize(1..=3);
+            columns.extend(
+                random
+                    .choose_multiple(qualifiers, count)
+                    .iter()
+                    .map(|qualifier| format!("{name}:{qualifier}")),
+            );
+        }
+    }
+    columns
+}
+
 fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
 }
 
-fn has_row_prefix(text: &str) -> bool {
+pub fn has_row_prefix(text: &str) -> bool {
     text.replace("ColumnPrefix", "").contains("Prefix")
 }
 
@@ -49,6 +75,10 @@ impl Generator<'_> {
             let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
             // Each of HBase's families ends its scan, and jumps to a prefix, by itself.
             let parts_families = has(&["ColumnCountGet"]) || (has(&["WHILE"]) && has_row_prefix(&text));
+            // It may judge a row by the tested families alone, and add the others afterwards.
+            let tests_columns_only = text.matches("Filter(").count() == text.matches("ColumnValue").count();
+            let parts_families =
+                parts_families || tests_columns_only && has(&["Exclude", "SKIP", "WHILE", " OR ", " AND "]);
             // Going backwards it takes no hint at a column, and under OR takes it the wrong way.
             let needs_hints = has(&["ColumnPrefix", "ColumnRange"])
                 && has(&[

@@ -73,6 +73,7 @@ struct Tally {
     /// Distinct timestamps of puts, alive or not, and the last of them.
     written: u32,
     last_written: Option<Timestamp>,
+    last_raw: Option<(Timestamp, Kind)>,
     /// Family markers already given to the history.
     family_markers: usize,
     marked: bool,
@@ -83,14 +84,14 @@ struct Tally {
 }
 
 impl Tally {
-    /// As in HBase, a raw read has every marker, and of two puts with one timestamp the later.
+    /// As in HBase, a raw read has the later of two cells with one key, and ends a column at a put too many.
     fn shows_raw(&mut self, kind: Kind, timestamp: Timestamp, versions: u32) -> bool {
-        if kind != Kind::Put {
-            return true;
+        if self.last_raw.replace((timestamp, kind)) == Some((timestamp, kind)) {
+            return false;
         }
-        let shown = self.last_written.replace(timestamp) != Some(timestamp) && self.shown < versions;
-        self.shown += u32::from(shown);
-        shown
+        self.shown = self.shown.saturating_add(u32::from(kind == Kind::Put));
+        self.finished = self.shown > versions;
+        !self.finished || kind.covers_family()
     }
 }
 

@@ -15,7 +15,7 @@ use crate::model::{
 };
 use crate::read::{self, PlainCursor, PlainTable, Stage};
 
-fn filtered(text: &str) -> Scan {
+pub(super) fn filtered(text: &str) -> Scan {
     Scan { filter: Some(Arc::new(Filter::parse(text.as_bytes()).unwrap())), ..Scan::new(RowRange::default()) }
 }
 
@@ -90,7 +90,7 @@ impl Fixture {
         (cells, table.1.load(Relaxed))
     }
 
-    fn values(&self, scan: &Scan) -> String {
+    pub(super) fn values(&self, scan: &Scan) -> String {
         Vec::from_iter(self.scan(scan).unwrap().into_iter().map(|line| line.3.trim().to_owned())).join(" ")
     }
 }

@@ -2,6 +2,7 @@
 
 mod crashes;
 mod damage;
+mod differences;
 mod filters;
 mod histories;
 mod model;

@@ -6,15 +6,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Fixture, cell, configure};
 use crate::error::Error;
 use crate::model::{
-    Admin, Amount, Applied, Compaction, Expected, Inspect, Mutation, Operator, Scope, Tables, Timestamp, When,
+    Admin, Amount, Applied, Compaction, Expected, Inspect, Mutation, Operator, RowRange, Scan, Scope,
+    Selection, Tables, Timestamp, When,
 };
 
 /// `P5` puts at 5 and `P` at the clock; `D`, `C`, `V` and `F` are the markers Delete, DeleteColumn,
 /// DeleteFamilyVersion and DeleteFamily; `@9` sets the clock; `NAME=VALUE` alters the family.
-fn play(options: &str, column: &str, script: &str, upkeep: usize) -> Vec<i64> {
+/// The final read ends at 9 with `<9`, takes two versions with `#2`, is raw with `R` and names the column with `N`.
+pub(super) fn play(options: &str, column: &str, script: &str, upkeep: usize) -> Vec<i64> {
     let store = Fixture::new(&format!("f {options}"));
     let (cell, scope) = (cell("r", column), Scope::table(&store.table));
     let (row, family) = (cell.row, cell.family);
+    let mut scan = Scan::new(RowRange::default()).all_versions();
     for step in script.split_whitespace() {
         let at = step[1..].parse().ok().map(Timestamp);
         let mutation = match &step[..1] {
@@ -31,6 +34,15 @@ fn play(options: &str, column: &str, script: &str, upkeep: usize) -> Vec<i64> {
                 store.clock.store(at.unwrap().0, Relaxed);
                 continue;
             }
+            "<" | "#" | "R" | "N" => {
+                match &step[..1] {
+                    "<" => scan.until = at.unwrap(),
+                    "#" => scan.versions = at.unwrap().0 as u32,
+                    "R" => scan.raw = true,
+                    _ => scan.columns = Selection::one(cell.column()),
+                }
+                continue;
+            }
             "P" => Mutation::Put { cell, when: at.map_or(When::Now, When::At), value: b"v" },
             "D" => at.map_or(Mutation::DeleteNewest { cell }, |timestamp| Mutation::DeleteVersion {
                 cell,
@@ -43,10 +55,10 @@ fn play(options: &str, column: &str, script: &str, upkeep: usize) -> Vec<i64> {
         };
         store.mutate(mutation).unwrap();
     }
-    store.all().unwrap().into_iter().map(|line| line.2).collect()
+    store.scan(&scan).unwrap().into_iter().map(|line| line.2).collect()
 }
 
-fn expect(options: &str, cases: &[(&str, &[i64])]) {
+pub(super) fn expect(options: &str, cases: &[(&str, &[i64])]) {
     for (script, timestamps) in cases {
         for (column, upkeep) in
             ["f:q", "f:"].into_iter().flat_map(|column| (0..3).map(move |upkeep| (column, upkeep)))
@@ -91,6 +103,7 @@ fn the_known_bugs_of_hbase_are_not_copied() {
         ("P5 | F9 F3", &[]),
     ];
     expect("VERSIONS=2", &cases);
+    expect("VERSIONS=1", &[("P5 V5 | P4 F3", &[4])]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::leaf::Shown;
 use super::node::Node;
 use super::verdict::{Hint, Standing, Verdict};
-use crate::model::{Cell, FamilySchema, Filter, Key, KeyBuf, Kind, RowRange, Scan};
+use crate::model::{Cell, FamilySchema, Filter, Key, KeyBuf, RowRange, Scan};
 
 #[derive(Clone)]
 pub(super) struct Sieve {
@@ -25,7 +25,8 @@ pub(super) struct Sieve {
 }
 
 /// Without `NEW_VERSION_BEHAVIOR` a filter is offered all the versions that a family keeps, and the scan's count
-/// applies to those that it includes. With it, the count applies to those that are offered.
+/// applies to those that it includes. With it, the count applies to those that are offered. As in HBase, a raw
+/// scan's markers count too.
 #[derive(Clone)]
 struct Versions {
     wanted: u32,
@@ -57,7 +58,7 @@ impl Versions {
             self.counts_offers = self.counting_offers.iter().any(|family| family == key.family());
             self.count = 0;
         }
-        self.count += u32::from(is_included != self.counts_offers && key.kind() == Kind::Put);
+        self.count += u32::from(is_included != self.counts_offers);
         self.count > self.wanted
     }
 }
