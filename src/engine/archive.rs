@@ -17,6 +17,7 @@ impl Engine {
         // After a failed commit, the tables in memory may not be those on disk.
         if self.check_writable().is_err()
             || self.checks.load(Relaxed) > 0
+            || self.rests_after_repair()?
             || !self.archive_is_stale.swap(false, Relaxed)
         {
             return Ok(());

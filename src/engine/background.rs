@@ -21,9 +21,6 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(5);
 /// A round of cleaning walks the whole archive, so it goes by the clock, however many commits there are.
 const CLEAN_INTERVAL: Duration = Duration::from_secs(2);
 
-/// A repair can be undone only while the files that it wrote are there, so they are left alone for this long.
-const REST_AFTER_REPAIR_MS: u64 = 3_600_000;
-
 /// Wakes one thread. Calls that come while it works make one more round.
 struct Bell(Sender<()>, Receiver<()>);
 
@@ -85,11 +82,7 @@ impl Engine {
     }
 
     pub(super) fn split_and_compact(&self) -> Result<()> {
-        if self
-            .last_repair
-            .lock()
-            .is_some_and(|repair| self.now().0.abs_diff(repair.0) < REST_AFTER_REPAIR_MS)
-        {
+        if self.rests_after_repair()? {
             return Ok(());
         }
         self.in_each_table(|table| self.split_due(table).and(self.compact_due(table)))
@@ -97,6 +90,9 @@ impl Engine {
 
     /// Has its own thread, so that a long round of compactions frees room as it goes.
     pub(super) fn clean(&self) -> Result<()> {
+        if self.rests_after_repair()? {
+            return Ok(());
+        }
         let parents: Result<()> = self.in_each_table(|table| self.remove_unneeded_parents(table));
         parents.and(self.clean_archive())
     }

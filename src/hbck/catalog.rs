@@ -76,7 +76,11 @@ impl Examiner<'_> {
             let absent = those(&|name, _| !on_disk.contains_key(name));
             let unlike = those(&|name, region| matches!(on_disk.get(name), Some(Ok(info)) if info != region));
             self.find_regions(Fault::NotInMeta, "meta has no row for a region that is on disk", unlisted);
-            self.find_regions(Fault::NotOnDisk, "meta lists a region that has no directory", absent);
+            self.find_regions(
+                Fault::NotOnDisk,
+                "meta lists a region that has no directory, so any files that it had are lost",
+                absent,
+            );
             self.find_regions(Fault::MetaStale, "meta and the region's .regioninfo differ", unlike);
         }
         let stale = |table, cause: String| {

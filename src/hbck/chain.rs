@@ -33,7 +33,9 @@ impl<'a> Examiner<'a> {
                 .regions
                 .iter()
                 .filter_map(|region| region.info.clone().ok().or_else(|| self.recorded_info(table, region)));
-            self.outcome.insert(table.clone(), known.collect());
+            // If meta is made anew, it goes on saying what it said of this table, which a later repair will go by.
+            let listed = self.survey.listed_regions(table).map(|listed| listed.values().cloned().collect());
+            self.outcome.insert(table.clone(), listed.unwrap_or_else(|| known.collect()));
             return self.needed.extend(
                 dir.files()
                     .filter_map(|file| file.resolve().filter(|(kind, _)| *kind != FileKind::HFile))
@@ -65,8 +67,8 @@ impl<'a> Examiner<'a> {
     /// A directory's name is a hash of its region's, so a copy that has the same hash is the right one.
     fn recorded_info(&self, table: &TableName, dir: &RegionDir) -> Option<RegionInfo> {
         let in_snapshots = || {
-            let manifests = self.survey.snapshots.iter().flat_map(|(_, manifest)| manifest);
-            manifests
+            self.survey
+                .manifests()
                 .flat_map(|manifest| &manifest.regions)
                 .map(|(info, _)| info)
                 .find(|info| info.table == *table && info.encoded_name() == dir.name)

@@ -8,11 +8,12 @@ use foldhash::{HashMap, HashSet};
 use super::health::{self, Depth, Health};
 use super::logs::Logs;
 use super::steps::Step;
-use super::survey::Survey;
+use super::survey::{Survey, TableDir};
 use super::{Fault, Finding, Report};
 use crate::disk::Disk;
 use crate::error::{Error, Result, fail};
 use crate::layout::{FileId, INTENT, meta, paths, root};
+use crate::model::text::Printable;
 use crate::model::{FamilySchema, Hold, RegionInfo, TableName, TableSchema, Timestamp};
 
 #[derive(Default)]
@@ -57,8 +58,14 @@ impl Diagnosis {
             fail!(NotFound, "there is no table {table}");
         }
         let logs = &Logs::read(disk)?;
-        let schemas = &survey.tables.keys().map(|table| (table, schema_of(survey, logs, table))).collect();
-        let health = &health::examine(disk, files_in_scope(survey, schemas, scope), depth)?;
+        let mut schemas = survey.tables.keys().map(|table| (table, schema_of(survey, logs, table))).collect();
+        let health = &health::examine(disk, files_in_scope(survey, &schemas, scope), depth)?;
+        for (table, schema) in
+            schemas.iter_mut().filter(|(table, _)| scope.is_none_or(|scope| scope == **table))
+        {
+            add_families_on_disk(schema, &survey.tables[*table], health);
+        }
+        let schemas = &schemas;
 
         let report =
             Report { store_files: health.len(), is_deep: !matches!(depth, Depth::None), ..Report::default() };
@@ -97,8 +104,8 @@ impl Examiner<'_> {
             self.step(Step::WriteVersion);
         }
         for (table, dir) in &self.survey.tables {
-            if let Some(cause) = dir.schema.as_ref().err().filter(|_| self.covers(table)) {
-                self.mend_descriptor(table, cause);
+            if self.covers(table) {
+                self.check_descriptor(table, &dir.schema);
             }
             self.check_regions(table, dir);
         }
@@ -118,17 +125,28 @@ impl Examiner<'_> {
         self.check_catalog();
     }
 
-    fn mend_descriptor(&mut self, table: &TableName, cause: &Error) {
-        let fix = match table.is_system() {
-            true => "write it again",
-            false => {
-                "write one whose families keep every version for ever. Versions that had expired or been pushed out may show, \
-                until their VERSIONS and TTL are written to the table's schema"
+    fn check_descriptor(&mut self, table: &TableName, found: &Result<TableSchema>) {
+        let (cause, fix) = match found {
+            Ok(schema) if *schema == self.schemas[table] => return,
+            Ok(schema) => {
+                let names = self.schemas[table].families.iter().map(|family| family.name.as_bytes());
+                let lacking = names.filter(|name| schema.position(name).is_none());
+                let lacking = Vec::from_iter(lacking.map(|name| Printable(name).to_string()));
+                (
+                    format!("it lacks families that have store files: {}", lacking.join(", ")),
+                    "add them, keeping every version for ever. If they were removed on purpose, their cells return",
+                )
             }
+            Err(cause) if table.is_system() => (describe(cause), "write it again"),
+            Err(cause) => (
+                describe(cause),
+                "write one whose families keep every version for ever. Versions that had expired or been pushed out may show, \
+                until their VERSIONS and TTL are written to the table's schema",
+            ),
         };
         let dir = paths::table(table).join(paths::TABLE_DESCRIPTORS);
         self.find(
-            Finding::new(Fault::Descriptor, Some(table), describe(cause), fix)
+            Finding::new(Fault::Descriptor, Some(table), cause, fix)
                 .at([dir.clone()])
                 .in_rows([Default::default()]),
         );
@@ -188,6 +206,18 @@ fn schema_of(survey: &Survey, logs: &Logs, table: &TableName) -> TableSchema {
     })
 }
 
+/// A descriptor that is older than the regions would hide these.
+fn add_families_on_disk(schema: &mut TableSchema, dir: &TableDir, health: &HashMap<FileId, Health>) {
+    for file in dir.files() {
+        if schema.position(file.family.as_bytes()).is_none()
+            && let Some((_, target)) = file.resolve()
+            && matches!(&health[&target], Health::Readable(readable) if readable.span.is_some())
+        {
+            schema.family_or_new(&file.family).versions = FamilySchema::UNLIMITED;
+        }
+    }
+}
+
 fn family_of(schemas: &BTreeMap<&TableName, TableSchema>, file: &FileId) -> FamilySchema {
     let known = schemas
         .get(&file.table)
@@ -210,7 +240,7 @@ fn files_in_scope(
         .chain(scope.is_none().then_some(&survey.meta_dir))
         .flat_map(|dir| dir.files())
         .filter_map(|file| Some(file.resolve()?.1));
-    let manifests = survey.snapshots.iter().filter(|_| scope.is_none()).flat_map(|(_, manifest)| manifest);
+    let manifests = survey.manifests().filter(|_| scope.is_none());
     let targets: HashSet<_> = in_tables.chain(manifests.flat_map(|manifest| manifest.targets())).collect();
     targets.into_iter().map(|file| (file.clone(), family_of(schemas, &file))).collect()
 }

@@ -1,20 +1,19 @@
 //! Store files must be there, sound, and within their regions. And the cells of donors must find a home.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-
-use foldhash::HashSet;
+use std::path::Path;
 
 use super::diagnosis::{Examiner, describe};
 use super::health::{Health, Readable};
-use super::steps::Step;
+use super::journal::{Paths, is_within};
+use super::steps::{Lacking, LoggedEdits, Step};
 use super::survey::RegionDir;
 use super::{Fault, Finding};
-use crate::layout::snapshot::{ListedFile, Manifest};
+
 use crate::layout::{FileId, FileKind, meta, paths};
 use crate::model::{RegionInfo, RowRange, SeqId, TableName};
 
-const LOSS: &str = "Its cells are lost, and those that it deleted or replaced may return";
+pub(super) const LOSS: &str = "Its cells are lost, and those that it deleted or replaced may return";
 
 /// A region of the mended chain.
 pub(super) struct Home<'a> {
@@ -70,14 +69,29 @@ impl<'a> Donor<'a> {
     }
 }
 
-/// For each store that gains files, by its region's place and its family: the id above which logged edits may be in no file.
-type Gains = BTreeMap<(usize, String), SeqId>;
+/// The stores that gain files or have lost cells, by their region's place and their family.
+type Gains = BTreeMap<(usize, String), Lacking>;
+
+/// Notes that a store's files may lack the logged edits above an id.
+fn gain<'g>(gains: &'g mut Gains, position: usize, family: &str, above: SeqId) -> &'g mut Lacking {
+    let lacking = gains.entry((position, family.to_owned())).or_insert(Lacking { above, rows: Vec::new() });
+    lacking.above = lacking.above.min(above);
+    lacking
+}
 
 impl<'a> Examiner<'a> {
     pub(super) fn check_files(&mut self, table: &TableName, homes: &[Home<'_>], donors: &[Donor<'_>]) {
         let mut gains = Gains::new();
-        for (dir, rows) in homes.iter().filter_map(|home| Some((home.dir?, &home.info.rows))) {
+        for (position, home) in homes.iter().enumerate() {
+            let (Some(dir), rows) = (home.dir, &home.info.rows) else { continue };
             for (file, kind, target) in self.files_of(dir) {
+                // The log may still have the cells of damaged blocks.
+                if let Some((_, lost)) = self.examined(&target).and_then(|file| file.damage.as_ref())
+                    && !lost.is_empty()
+                {
+                    let flushed = self.flushed_seq(dir, &file.family);
+                    gain(&mut gains, position, &file.family, flushed).rows.extend_from_slice(lost);
+                }
                 match self.readable(file, kind, &target, rows) {
                     None => self.set_aside(file.path()),
                     Some(_) if kind != FileKind::HFile => _ = self.needed.insert(target),
@@ -182,22 +196,28 @@ impl<'a> Examiner<'a> {
             let Some(rows) = share(home).filter(|rows| rows.overlaps(span)) else { continue };
             let to = FileId::new(&home.info, &target.family, FileId::new_name(None));
             self.step(Step::Copy { from: target.clone(), rows, family: self.family_of(&to), to: to.path() });
-            let flushed = home
-                .dir
-                .into_iter()
-                .chain([from])
-                .map(|dir| self.flushed_seq(dir, &target.family))
-                .min()
-                .unwrap_or_default();
-            let unflushed_above = gains.entry((position, target.family.clone())).or_insert(flushed);
-            *unflushed_above = flushed.min(*unflushed_above);
+            // A new region may hold rows that this directory never had, whose edits are in no file.
+            let flushed = home.dir.map_or(SeqId(0), |dir| {
+                self.flushed_seq(dir, &target.family).min(self.flushed_seq(from, &target.family))
+            });
+            gain(gains, position, &target.family, flushed);
         }
     }
 
+    /// A file that has strayed here from another region says nothing of what this one has flushed.
     fn flushed_seq(&self, dir: &RegionDir, family: &str) -> SeqId {
+        let is_stray = |file: &Readable| {
+            dir.info
+                .as_ref()
+                .ok()
+                .zip(file.span.as_ref())
+                .is_some_and(|(info, span)| span.intersect(&info.rows) != *span)
+        };
         let files = self.files_of(dir).into_iter().filter(|(file, ..)| file.family == family);
         files
-            .filter_map(|(_, _, target)| self.examined(&target))
+            .filter_map(|(_, kind, target)| {
+                self.examined(&target).filter(|file| kind != FileKind::HFile || !is_stray(file))
+            })
             .map(|file| file.seq)
             .max()
             .unwrap_or_default()
@@ -209,74 +229,24 @@ impl<'a> Examiner<'a> {
         let (schema, Some(logged)) = (&self.schemas[table], self.logs.families.get(table)) else { return };
         for (position, home) in homes.iter().enumerate().filter(|_| self.replaces_logs()) {
             for family in logged {
-                gains
-                    .entry((position, family.clone()))
-                    .or_insert(home.dir.map(|dir| self.flushed_seq(dir, family)).unwrap_or_default());
+                let flushed = home.dir.map(|dir| self.flushed_seq(dir, family)).unwrap_or_default();
+                gain(&mut gains, position, family, flushed);
             }
         }
-        for ((position, family), above) in
+        for ((position, family), lacking) in
             gains.into_iter().filter(|((_, family), _)| logged.contains(family))
         {
             if let Some(family) =
                 schema.position(family.as_bytes()).map(|family| schema.families[family].clone())
             {
-                self.step(Step::SaveLogged {
-                    region: homes[position].info.clone(),
+                let Home { info, floor, .. } = &homes[position];
+                self.step(Step::SaveLogged(LoggedEdits {
+                    region: info.clone(),
                     family,
-                    above: above.max(homes[position].floor),
-                });
+                    floor: *floor,
+                    lacking,
+                }));
             }
-        }
-    }
-
-    pub(super) fn check_snapshots(&mut self) {
-        for (name, manifest) in &self.survey.snapshots {
-            match manifest {
-                Ok(manifest) => self.check_snapshot(manifest),
-                Err(cause) if self.scope.is_none() => {
-                    self.find(
-                        Finding::new(Fault::Snapshot, None, describe(cause), "set the snapshot aside")
-                            .at([paths::snapshot(name)]),
-                    );
-                    self.set_aside(paths::snapshot(name));
-                }
-                Err(_) => {}
-            }
-        }
-    }
-
-    fn check_snapshot(&mut self, manifest: &Manifest) {
-        let is_lost = |file: &mut ListedFile| {
-            file.id
-                .resolve()
-                .is_some_and(|(_, target)| self.scope.is_none() && self.examined(&target).is_none())
-        };
-        let (mut mended, dir) = (manifest.clone(), paths::snapshot(&manifest.info.name));
-        let lost: Vec<_> = mended
-            .regions
-            .iter_mut()
-            .flat_map(|(info, files)| {
-                files
-                    .extract_if(.., is_lost)
-                    .map(|file| (file.id.path(), info.rows.clone()))
-                    .collect::<Vec<_>>()
-            })
-            .collect();
-        self.needed.extend(mended.targets());
-        if !lost.is_empty() {
-            let (cause, (paths, rows)): (_, (Vec<_>, Vec<_>)) = (
-                format!("snapshot {} lists a file that is missing or unreadable", manifest.info.name),
-                lost.into_iter().unzip(),
-            );
-            let finding = Finding::new(
-                Fault::Snapshot,
-                Some(&manifest.info.table),
-                cause,
-                format!("take the file out of the snapshot. {LOSS}"),
-            );
-            self.find(finding.at([dir.clone()]).at(paths).in_rows(rows));
-            self.set_aside(dir);
-            self.step(Step::WriteManifest(mended));
         }
     }
 
@@ -284,10 +254,10 @@ impl<'a> Examiner<'a> {
     /// set aside leaves a copy in the archive, if it is needed.
     pub(super) fn check_damaged_files(&mut self) {
         let steps = self.diagnosis.steps.iter();
-        let set_aside: HashSet<PathBuf> = steps
+        let set_aside: Paths = steps
             .filter_map(|step| if let Step::SetAside(path) = step { Some(path.clone()) } else { None })
             .collect();
-        let is_set_aside = |path: &Path| path.ancestors().any(|dir| set_aside.contains(dir));
+        let is_set_aside = |path: &Path| is_within(path, &set_aside);
         let copy = |from: &FileId, family, to| Step::Copy {
             from: from.clone(),
             rows: RowRange::default(),
@@ -307,7 +277,7 @@ impl<'a> Examiner<'a> {
             let fix = match lost.is_empty() {
                 true => "write it again from its data blocks, which are sound, and set the original aside",
                 false => {
-                    "keep its sound blocks, and set the original aside. In these rows cells are lost, and deleted or older ones may return"
+                    "keep its sound blocks, and set the original aside. In these rows cells are lost unless the log has them, and deleted or older ones may return"
                 }
             };
             self.find(
@@ -322,6 +292,7 @@ impl<'a> Examiner<'a> {
         }
         for id in std::mem::take(&mut self.needed) {
             if self.examined(&id).is_some_and(|file| is_set_aside(&file.path)) {
+                self.set_aside(paths::archived(&id.path()));
                 self.step(copy(&id, self.family_of(&id), paths::archived(&id.path())));
             }
         }

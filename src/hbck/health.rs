@@ -9,7 +9,7 @@ use std::thread;
 use foldhash::{HashMap, HashSet};
 
 use super::survey::damage;
-use crate::disk::Disk;
+use crate::disk::{Disk, ReadFile};
 use crate::error::{Error, Result};
 use crate::hfile::{self, BlockCache, Reader};
 use crate::layout::{FileId, paths};
@@ -75,8 +75,7 @@ fn examine_one(
     let Ok(file) = damage(paths::open_live_or_archived(disk, &id.path()))? else {
         return Ok(Health::Missing);
     };
-    let archived = paths::archived(&id.path());
-    let path = if file.path().ends_with(&archived) { archived } else { id.path() };
+    let path = location(&*file, id);
     let is_deep = matches!(depth, Depth::All) || matches!(depth, Depth::Only(files) if files.contains(id));
     let opened = Reader::open(file.clone(), cache.clone());
     if let Some((first, _)) = opened.as_ref().ok().and_then(|reader| reader.summary().keys.as_ref())
@@ -105,4 +104,10 @@ fn examine_one(
         Err(refusal) => return Ok(Health::Unreadable(path, refusal)),
     };
     Ok(Health::Readable(Readable { path, span, seq: id.bulk_load_seq().unwrap_or(seq), damage }))
+}
+
+/// Where under the store's root an HFile was found: in its store, or in the archive.
+pub(super) fn location(file: &dyn ReadFile, id: &FileId) -> PathBuf {
+    let archived = paths::archived(&id.path());
+    if file.path().ends_with(&archived) { archived } else { id.path() }
 }

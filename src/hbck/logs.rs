@@ -39,13 +39,17 @@ impl Logs {
                 last = Some((table.clone(), cell.key.family().to_vec()));
             }
         })?;
-        for dir in DIRS.map(Path::new) {
-            logs.files.extend(
-                disk.list(dir)?.iter().filter(|entry| !entry.is_dir).map(|entry| dir.join(&entry.name)),
-            );
-        }
+        logs.files = files(disk)?;
         Ok(logs)
     }
+}
+
+pub(super) fn files(disk: &dyn Disk) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for dir in DIRS.map(Path::new) {
+        files.extend(disk.list(dir)?.iter().filter(|entry| !entry.is_dir).map(|entry| dir.join(&entry.name)));
+    }
+    Ok(files)
 }
 
 /// Gives every cell that can be read, and returns the damage that was passed.

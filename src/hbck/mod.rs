@@ -3,8 +3,8 @@
 //! 1. A `survey` lists the directories and reads the small files, all at one moment.
 //! 2. `health` opens each store file, or reads all of it.
 //! 3. A `diagnosis` is a function of those two. For each fault it makes a [`Finding`], and the `steps` that mend it:
-//!    `chain` for a table's regions, `files` for their store files and for snapshots, `catalog` for meta.
-//! 4. [`repair`] takes the steps in one commit. What they replace is set aside, and a `journal` lets [`undo`] put it back.
+//!    `chain` for a table's regions, `files` for their store files, `snapshots`, and `catalog` for meta.
+//! 4. [`repair`] takes the steps in one commit. What they replace is set aside, and a `journal` lets [`undo()`] put it back.
 
 mod catalog;
 mod chain;
@@ -16,10 +16,12 @@ mod journal;
 mod logs;
 mod report;
 mod request;
+mod snapshots;
 mod steps;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod undo;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -59,7 +61,8 @@ pub fn repair(disk: &Arc<dyn Disk>, holder: &dyn Hold, table: Option<&TableName>
     if !report.findings.is_empty() {
         holder.reopen_after(&mut || {
             let diagnosis = Diagnosis::make(&**disk, &Unheld, table, Depth::Only(&damaged))?;
-            report = diagnosis.report;
+            let earlier = std::mem::replace(&mut report, diagnosis.report);
+            report.keep_losses_of(earlier);
             report.set_aside_in = steps::take(disk, diagnosis.steps, &report)?;
             Ok(())
         })?;
@@ -71,7 +74,7 @@ pub fn repair(disk: &Arc<dyn Disk>, holder: &dyn Hold, table: Option<&TableName>
 pub fn undo(disk: &Arc<dyn Disk>, holder: &dyn Hold) -> Result<String> {
     let mut said = String::new();
     holder.reopen_after(&mut || {
-        journal::undo(disk).map(|time| said = format!("The repair of {time} is undone.\n"))
+        undo::last_repair(disk).map(|time| said = format!("The repair of {time} is undone.\n"))
     })?;
     Ok(said)
 }

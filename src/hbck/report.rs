@@ -1,5 +1,6 @@
 //! What a check has found, as text and as JSON.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 
@@ -145,6 +146,22 @@ impl Report {
             "tables": Vec::from_iter(self.chains.iter().map(table)),
         });
         format!("{report:#}\n")
+    }
+
+    /// The flush before a repair makes a lost region's directory anew, and then the hole no longer shows.
+    pub(super) fn keep_losses_of(&mut self, earlier: Self) {
+        let holes = |finding: &Finding| {
+            (finding.fault == Fault::Hole).then(|| (finding.table.clone(), finding.rows[0].start.clone()))
+        };
+        let shown: BTreeSet<_> = self.findings.iter().filter_map(holes).collect();
+        let hidden = earlier
+            .findings
+            .into_iter()
+            .filter(|finding| holes(finding).is_some_and(|hole| !shown.contains(&hole)));
+        // With no findings, another repair has been first.
+        if !self.findings.is_empty() {
+            self.findings.extend(hidden);
+        }
     }
 
     /// Whether faults were found, and have not been mended.

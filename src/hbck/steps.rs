@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Report, journal, logs};
+use super::health::location;
+use super::journal::{Journal, Paths};
+use super::{Report, logs};
 use crate::disk::Disk;
 use crate::error::Result;
 use crate::hfile::{self, Origin, WriterOptions};
@@ -12,7 +14,7 @@ use crate::layout::meta::{self, CatalogEdits};
 use crate::layout::snapshot::Manifest;
 use crate::layout::{Commit, FileId, NewFile, Staged, descriptor, paths, root};
 use crate::model::{
-    Cell, FamilySchema, KeyBuf, RegionInfo, RowOrder, RowRange, SeqId, TableName, TableSchema, Timestamp,
+    Cell, FamilySchema, RegionInfo, RowOrder, RowRange, SeqId, TableName, TableSchema, Timestamp,
 };
 
 pub(super) enum Step {
@@ -30,12 +32,7 @@ pub(super) enum Step {
         family: FamilySchema,
         to: PathBuf,
     },
-    /// Makes a file of a store's logged edits with ids above `above`.
-    SaveLogged {
-        region: RegionInfo,
-        family: FamilySchema,
-        above: SeqId,
-    },
+    SaveLogged(LoggedEdits),
     AddCatalogRows {
         region: RegionInfo,
         schema: TableSchema,
@@ -45,15 +42,39 @@ pub(super) enum Step {
     },
 }
 
+/// Those of a store's edits in the log that a file is to be made of.
+pub(super) struct LoggedEdits {
+    pub region: RegionInfo,
+    pub family: FamilySchema,
+    pub floor: SeqId,
+    pub lacking: Lacking,
+}
+
+/// The edits that a store's files may not have.
+pub(super) struct Lacking {
+    pub above: SeqId,
+    /// In these rows, whatever their ids.
+    pub rows: Vec<RowRange>,
+}
+
+impl LoggedEdits {
+    fn include(&self, row: &[u8], seq: SeqId) -> bool {
+        let Lacking { above, rows } = &self.lacking;
+        self.region.rows.contains(row)
+            && seq > self.floor
+            && (seq > *above || rows.iter().any(|rows| rows.contains(row)))
+    }
+}
+
 /// Returns the directory that holds what was set aside, unless there was nothing to do.
 pub(super) fn take(disk: &Arc<dyn Disk>, steps: Vec<Step>, report: &Report) -> Result<Option<PathBuf>> {
     if steps.is_empty() {
         return Ok(None);
     }
-    let (mut commit, mut set_aside, mut logged) = (Commit::new(disk), Vec::new(), Vec::new());
+    let (mut commit, mut journal, mut logged) = (Commit::new(disk), Journal::default(), Vec::new());
     for step in steps {
         match step {
-            Step::SetAside(path) => set_aside.extend(disk.exists(&path)?.then_some(path)),
+            Step::SetAside(path) => journal.set_aside.extend(disk.exists(&path)?.then_some(path)),
             Step::WriteVersion => root::write_hbase_version(&mut commit)?,
             Step::WriteSchema(table, schema) => {
                 descriptor::write_schema(&mut commit, &**disk, &table, &schema)?
@@ -71,12 +92,11 @@ pub(super) fn take(disk: &Arc<dyn Disk>, steps: Vec<Step>, report: &Report) -> R
             Step::Copy { from, rows, family, to } => {
                 let (input, (staged, output)) =
                     (paths::open_live_or_archived(&**disk, &from.path())?, Staged::create(disk)?);
+                journal.sources.insert(location(&*input, &from));
                 hfile::salvage(input, &family, RowOrder::Plain, &rows, from.bulk_load_seq(), Some(output))?;
                 commit.install(staged, &to);
             }
-            Step::SaveLogged { region, family, above } => {
-                logged.push(LoggedStore { region, family, above, cells: Vec::new() })
-            }
+            Step::SaveLogged(edits) => logged.push(edits),
             Step::AddCatalogRows { region, schema, edits, seq, timestamp } => {
                 for ((_, family), edits) in edits.by_store() {
                     let family = &schema.families[schema.require(&family)?];
@@ -86,38 +106,33 @@ pub(super) fn take(disk: &Arc<dyn Disk>, steps: Vec<Step>, report: &Report) -> R
             }
         }
     }
-    save_logged(disk, &mut commit, logged)?;
-    journal::commit(&**disk, commit, set_aside, &report.text(true)).map(Some)
+    journal.from_log = save_logged(disk, &mut commit, logged)?;
+    journal.commit(&**disk, commit, &report.text(true)).map(Some)
 }
 
-/// The log has a cap, so its cells fit in memory.
-struct LoggedStore {
-    region: RegionInfo,
-    family: FamilySchema,
-    above: SeqId,
-    cells: Vec<(KeyBuf, Vec<u8>, SeqId)>,
-}
-
-fn save_logged(disk: &Arc<dyn Disk>, commit: &mut Commit, stores: Vec<LoggedStore>) -> Result<()> {
+/// Returns the files that it adds to the commit. The log has a cap, so its cells fit in memory.
+fn save_logged(disk: &Arc<dyn Disk>, commit: &mut Commit, stores: Vec<LoggedEdits>) -> Result<Paths> {
+    let mut written = Paths::new();
     if stores.is_empty() {
-        return Ok(());
+        return Ok(written);
     }
-    let place = |store: &LoggedStore| {
+    let place = |store: &LoggedEdits| {
         (store.region.table.clone(), store.family.name.clone().into_bytes(), store.region.rows.start.clone())
     };
-    let mut stores: BTreeMap<_, _> = stores.into_iter().map(|store| (place(&store), store)).collect();
+    let mut stores: BTreeMap<_, _> =
+        stores.into_iter().map(|store| (place(&store), (store, Vec::new()))).collect();
     logs::visit(&**disk, &mut |table, Cell { key, value, seq, .. }| {
         let nearest =
             stores.range_mut(..=(table.clone(), key.family().to_vec(), key.row().to_vec())).next_back();
-        if let Some(((of_table, family, _), store)) = nearest
+        if let Some(((of_table, family, _), (store, cells))) = nearest
             && (of_table, &**family) == (table, key.family())
-            && store.region.rows.contains(key.row())
-            && seq > store.above
+            && store.include(key.row(), seq)
         {
-            store.cells.push((key.to_buf(), value.to_vec(), seq));
+            cells.push((key.to_buf(), value.to_vec(), seq));
         }
     })?;
-    for LoggedStore { region, family, cells, .. } in stores.values().filter(|store| !store.cells.is_empty()) {
+    for (LoggedEdits { region, family, .. }, cells) in stores.values().filter(|(_, cells)| !cells.is_empty())
+    {
         let mut cells: Vec<_> =
             cells.iter().map(|(key, value, seq)| Cell::new(key.as_key(), value, *seq)).collect();
         cells.sort_unstable_by(|&a, &b| RowOrder::Plain.cells(a, b));
@@ -128,8 +143,9 @@ fn save_logged(disk: &Arc<dyn Disk>, commit: &mut Commit, stores: Vec<LoggedStor
             major: false,
             created: Timestamp::now(),
         };
-        commit
-            .install(file.finish(origin)?, &FileId::new(region, &family.name, FileId::new_name(None)).path());
+        let path = FileId::new(region, &family.name, FileId::new_name(None)).path();
+        commit.install(file.finish(origin)?, &path);
+        written.insert(path);
     }
-    Ok(())
+    Ok(written)
 }

@@ -90,6 +90,11 @@ impl Survey {
         })
     }
 
+    /// Those that can be read.
+    pub fn manifests(&self) -> impl Iterator<Item = &Manifest> {
+        self.snapshots.iter().flat_map(|(_, manifest)| manifest)
+    }
+
     /// What meta says of a table's regions, by encoded name.
     pub fn listed_regions(&self, table: &TableName) -> Option<&BTreeMap<String, RegionInfo>> {
         self.meta.as_ref().ok()?.regions.get(table)

@@ -52,6 +52,13 @@ pub fn all() -> Vec<Damage> {
         harmless("a descriptor is cut", Fault::Descriptor, |disk| {
             edit(disk, MAP.files("data/ns/copy/.tabledesc")[0], |bytes| bytes.truncate(9))
         }),
+        harmless("a descriptor lacks a family", Fault::Descriptor, |disk| {
+            let Ok(mut schema) = descriptor::read_schema(disk, &name("t")) else { return };
+            schema.families.pop();
+            let mut commit = Commit::new(&(Arc::new(disk.clone()) as _));
+            descriptor::write_schema(&mut commit, disk, &name("t"), &schema).unwrap();
+            commit.run().unwrap();
+        }),
         harmless("a .regioninfo is gone", Fault::RegionInfo, |disk| {
             remove(disk, dir(region("100")).join(paths::REGION_INFO))
         }),
@@ -104,6 +111,9 @@ pub fn all() -> Vec<Damage> {
                 let at = memchr::memmem::find(bytes, b"only in the log").unwrap();
                 bytes[at] ^= 1;
             })
+        }),
+        lossy("the log is emptied", Fault::CorruptLog, |disk| {
+            edit(disk, MAP.files(paths::WALS).last().unwrap(), Vec::clear)
         }),
         harmless("a manifest is cut", Fault::Snapshot, |disk| {
             edit(disk, paths::snapshot("s").join("data.manifest"), |bytes| bytes.truncate(30))

@@ -2,18 +2,19 @@
 
 mod damage;
 mod store;
+mod undoing;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use self::damage::Damage;
-use self::store::{Cells, bytes, cells, copy_of, name, open, put, sound};
-use super::{Report, check, repair, undo};
+use self::store::{Cells, MAP, bytes, cells, copy_of, dir, name, new_file, open, put, sound};
+use super::{Fault, Report, check, repair, undo};
 use crate::disk::{Disk, SimDisk};
 use crate::error::Error;
-use crate::layout::root;
-use crate::model::{Admin, Compaction, Hold, Scope, TableName, Unheld};
+use crate::layout::{meta, paths, root};
+use crate::model::{Admin, Bounds, Compaction, Hold, Scope, TableName, Tables, Unheld};
 
 fn shared(disk: &SimDisk) -> Arc<dyn Disk> {
     Arc::new(disk.clone())
@@ -23,6 +24,11 @@ fn damaged(damages: &[&Damage]) -> SimDisk {
     let disk = sound();
     damages.iter().for_each(|damage| (damage.inflict)(&disk));
     copy_of(&bytes(&disk))
+}
+
+fn damaged_by(names: &[&str]) -> SimDisk {
+    let all = damage::all();
+    damaged(&Vec::from_iter(names.iter().map(|name| all.iter().find(|damage| damage.name == *name).unwrap())))
 }
 
 #[track_caller]
@@ -98,7 +104,7 @@ fn pairs_of_damage_are_mended_and_undone() {
 
 #[test]
 fn an_open_store_is_mended_and_goes_on() {
-    for damage in damage::all().iter().filter(|damage| damage.name != "the log is damaged") {
+    for damage in damage::all().iter().filter(|damage| damage.fault != Fault::CorruptLog) {
         let disk = damaged(&[damage]);
         let engine = open(&disk);
         let report =
@@ -139,27 +145,124 @@ fn a_repair_stopped_at_any_step_can_be_run_again() {
 }
 
 #[test]
-fn undo_never_discards_a_later_write() {
-    let disk = damaged(&[damage::all().iter().find(|damage| damage.name == "a region is gone").unwrap()]);
-    let engine = open(&disk);
-    repair(&shared(&disk), &*engine, None).unwrap();
-    put(&engine, &name("t"), 250, "in the new region");
-    let expected = cells(&engine);
-    assert!(matches!(undo(&shared(&disk), &*engine), Err(Error::Refused(_))));
-    assert!(cells(&engine) == expected);
-}
-
-#[test]
 fn a_check_or_a_repair_of_one_table_leaves_the_others() {
-    let all = damage::all();
-    let disk = damaged(&Vec::from_iter(
-        all.iter().filter(|damage| ["a descriptor is cut", "a region has a twin"].contains(&damage.name)),
-    ));
+    let disk = damaged_by(&["a descriptor is cut", "a region has a twin"]);
     let tables =
         |report: Report| Vec::from_iter(report.findings.into_iter().filter_map(|finding| finding.table));
     assert_eq!(tables(repair(&shared(&disk), &Unheld, Some(&name("t"))).unwrap()), [name("t")]);
     assert_eq!(tables(check(&disk, &Unheld, None, true).unwrap()), [name("ns:copy")]);
     assert!(matches!(check(&disk, &Unheld, Some(&name("other")), false), Err(Error::NotFound(_))));
+}
+
+#[test]
+fn a_repair_of_one_table_keeps_what_meta_says_of_another() {
+    let disk = damaged_by(&["a parent is online"]);
+    disk.remove(&dir(MAP.region("ns:copy", "100")).join(paths::REGION_INFO)).unwrap();
+    repair(&shared(&disk), &Unheld, Some(&name("ns:copy"))).unwrap();
+    let faults = check(&disk, &Unheld, None, true).unwrap().findings.into_iter().map(|finding| finding.fault);
+    let faults = Vec::from_iter(faults);
+    assert!(faults.contains(&Fault::UnfinishedSplit) && !faults.contains(&Fault::Overlap), "{faults:?}");
+}
+
+/// Returns the store, and the file that the first region has flushed after the second's edits were logged.
+fn with_a_late_flush() -> (SimDisk, std::path::PathBuf) {
+    let (disk, first) = (sound(), MAP.region("t", ""));
+    let engine = open(&disk);
+    put(&engine, &name("t"), 1, "late");
+    engine.flush(&Scope { region: Some(first.encoded_name()), ..Scope::table(&name("t")) }).unwrap();
+    let (after, store) = (bytes(&disk), dir(first).join("f"));
+    let late = after
+        .keys()
+        .find(|file| file.parent() == Some(&store) && !MAP.files(&store).contains(&file.as_path()));
+    (copy_of(&after), late.unwrap().clone())
+}
+
+#[test]
+fn a_region_made_of_two_has_the_logged_edits_of_both() {
+    let (disk, _) = with_a_late_flush();
+    let mut expected = cells(&open(&copy_of(&bytes(&disk))));
+    for lost in [paths::table(&meta::meta_table()), paths::snapshot("s"), dir(MAP.region("t", "100"))] {
+        disk.remove(&lost).unwrap();
+    }
+    disk.remove(&dir(MAP.region("t", "")).join(paths::REGION_INFO)).unwrap();
+    repair(&shared(&disk), &Unheld, None).unwrap();
+    expected.retain(|(.., value)| value == b"only in the log");
+    assert!(expected.len() == 20 && expected.is_subset(&cells(&open(&disk))));
+}
+
+#[test]
+fn a_stray_file_hides_no_logged_edit() {
+    let (disk, t) = (sound(), &name("t"));
+    let engine = open(&disk);
+    let (before, second) = (bytes(&disk), MAP.region("t", "100"));
+    engine.merge(t, &[MAP.region("t", "").encoded_name(), second.encoded_name()]).unwrap();
+    engine.compact(&Scope::table(t), Compaction::Major).unwrap();
+    let merged = super::survey::Survey::take(&disk).unwrap().tables.remove(t).unwrap().regions;
+    let merged = merged
+        .iter()
+        .find(|dir| dir.info.as_ref().is_ok_and(|info| info.rows.start.is_empty() && !info.retired));
+    let stray = merged.unwrap().files.iter().find(|file| file.family == "f").unwrap().path();
+
+    let (stray, disk) = (disk.read(&stray).unwrap(), copy_of(&before));
+    disk.write(&new_file(second, "f"), &stray).unwrap();
+    let report = repair(&shared(&disk), &Unheld, None).unwrap();
+    assert_mended(&cells(&open(&disk)), &report, true, "a stray file");
+    // The stray file has those edits too, so they must be looked for in the files made from the log.
+    let journal = super::journal::Journal::read(&disk, &report.set_aside_in.unwrap()).unwrap();
+    assert!(journal.from_log.iter().any(|file| file.starts_with(dir(second))));
+}
+
+#[test]
+fn the_log_makes_up_for_damaged_blocks() {
+    let (disk, late) = with_a_late_flush();
+    let expected = cells(&open(&copy_of(&bytes(&disk))));
+    disk.damage(&late, |bytes| bytes[45] ^= 1);
+    repair(&shared(&disk), &Unheld, None).unwrap();
+    assert!(cells(&open(&disk)) == expected);
+}
+
+#[test]
+fn a_region_that_is_lost_under_an_open_store_is_reported_as_lost() {
+    let (disk, region) = (sound(), MAP.region("t", "200"));
+    let engine = open(&disk);
+    disk.remove(&dir(region)).unwrap();
+    let report = repair(&shared(&disk), &*engine, None).unwrap();
+    let is_hole =
+        |finding: &super::Finding| finding.fault == Fault::Hole && finding.rows == [region.rows.clone()];
+    assert!(report.findings.iter().any(is_hole), "{}", report.text(true));
+    assert_clean(&disk, &*engine, "after the repair");
+}
+
+#[test]
+fn no_change_to_a_sound_store_leaves_a_finding() {
+    let (disk, t, copy) = (sound(), &name("t"), &name("ns:copy"));
+    let engine = open(&disk);
+    let regions = ["", "100"].map(|start| MAP.region("t", start).encoded_name());
+    let changes: [&dyn Fn() -> crate::error::Result<()>; 9] = [
+        &|| engine.merge(t, &regions).map(drop),
+        &|| engine.take_snapshot(t, "merged"),
+        &|| engine.split(&Scope::table(copy), &[b"010".into(), b"020".into(), b"150".into()]).map(drop),
+        &|| {
+            engine.alter(t, &|schema| {
+                schema.families.truncate(1);
+                Ok(())
+            })
+        },
+        &|| engine.restore(t, "merged").map(drop),
+        &|| {
+            engine.alter(copy, &|schema| {
+                schema.disabled = true;
+                Ok(())
+            })
+        },
+        &|| engine.truncate(t, Bounds::Forget).map(drop),
+        &|| engine.drop_table(t).map(drop),
+        &|| engine.delete_snapshot("s").and_then(|()| engine.close()),
+    ];
+    for (number, change) in changes.iter().enumerate() {
+        change().and_then(|()| engine.sync()).unwrap();
+        assert_clean(&disk, &Unheld, &format!("change {number}"));
+    }
 }
 
 #[test]
@@ -186,10 +289,7 @@ fn a_sound_store_has_no_findings_while_it_changes() {
 
 #[test]
 fn the_drawing_shows_a_hole_and_an_overlap() {
-    let all = damage::all();
-    let disk = damaged(&Vec::from_iter(
-        all.iter().filter(|damage| ["a region is gone", "a region straddles two"].contains(&damage.name)),
-    ));
+    let disk = damaged_by(&["a region is gone", "a region straddles two"]);
     let text = check(&disk, &Unheld, Some(&name("t")), false).unwrap().text(false);
     let drawing =
         regex::Regex::new("[0-9a-f]{32}").unwrap().replace_all(text.split("\n\n").next().unwrap(), "R");
