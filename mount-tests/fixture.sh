@@ -236,6 +236,14 @@ start_hbase() { PORT=$((20000 + $$ % 10000)) HEAP=1g "$PROJECT/tools/hbase" stan
 # hbase_java PROGRAM ARGUMENT...   one of mount-tests/interop/
 hbase_java() { "$PROJECT/tools/hbase" java "$W/hbase" "$PROJECT/mount-tests/interop/$1.java" "${@:2}"; }
 
+# as_hbase_scanned CELLS NAME   a cells.tsv has the cells of expected/NAME.tsv, whatever the escapes of each
+as_hbase_scanned() { cmp <(in_hex "$1") <(in_hex "$W/expected/$2.tsv") || complain "$1 is not $2"; }
+
+in_hex() {
+  perl -lne 'BEGIN { %plain = (t => "\t", n => "\n", r => "\r", "\\" => "\\") }
+    print join " ", map { s/\\(?:x(..)|(.))/defined $1 ? chr hex $1 : $plain{$2}/ge; unpack "H*" } split /\t/, $_, -1' < "$1"
+}
+
 ## The shell
 
 # hb STATEMENT...   runs them on the mount, and prints their output without its times

@@ -28,6 +28,7 @@ mod queries;
 mod races;
 mod recipes;
 mod regions;
+mod rescue;
 mod salvage;
 mod scale;
 mod segments;

@@ -15,6 +15,7 @@
 //! | [`read`] | merging sorted sources; the rules for versions and deletes |
 //! | [`sort`] | external sort |
 //! | [`engine`] | memstores, regions and tables, and their upkeep |
+//! | [`rescue`] | a root that HBase wrote, made to look like a store |
 //! | [`hbck`] | checking a store's directories, and mending them |
 //! | [`formats`] | CSV, JSON, Parquet and xlsx, in and out |
 //! | [`query`] | path segments, and the text of a result |
@@ -39,6 +40,7 @@ pub mod model;
 pub mod proto;
 pub mod query;
 pub mod read;
+pub mod rescue;
 pub mod shell;
 pub mod sort;
 pub mod tree;

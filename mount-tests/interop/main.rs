@@ -12,6 +12,7 @@ mod fixture;
 mod formats;
 mod java;
 mod random_filters;
+mod rescue;
 mod steps;
 mod store;
 mod table;

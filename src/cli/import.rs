@@ -77,7 +77,7 @@ fn load(place: &dyn Place, target: &TreePath, input: &mut Input) -> Result<()> {
 }
 
 /// It draws on standard error only if that is a terminal, and leaves nothing behind.
-fn progress_bar(size: Option<u64>) -> ProgressBar {
+pub fn progress_bar(size: Option<u64>) -> ProgressBar {
     let (bar, template) = match size {
         Some(size) => (ProgressBar::new(size), "{msg} {wide_bar} {bytes}/{total_bytes} {elapsed}"),
         None => (ProgressBar::no_length(), "{msg} {spinner} {bytes} {elapsed}"),

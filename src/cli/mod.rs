@@ -1,5 +1,6 @@
 //! The `cellfs` command: its arguments, and a file for each subcommand.
 
+mod adopt;
 mod daemon;
 mod editor;
 mod export;
@@ -16,6 +17,7 @@ mod segments;
 mod shell;
 mod store;
 mod umount;
+mod wal;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -51,8 +53,12 @@ enum Command {
     Hbck(hbck::CheckArguments),
     /// Mend all that a deep check finds. Nothing is deleted, and it can be undone
     Repair(hbck::RepairArguments),
+    /// Copy a root that HBase wrote into a new, writable store
+    Adopt(adopt::Arguments),
     /// Print an HFile's cells: row, column, timestamp, value and kind, between tabs
     Hfile(hfile::Arguments),
+    /// Print a log's cells: table, region, sequence id, row, column, timestamp, value and kind, between tabs
+    Wal(wal::Arguments),
 }
 
 /// Wrong usage that the parser of arguments cannot see.
@@ -74,6 +80,8 @@ pub fn main() -> ExitCode {
         Command::Export(arguments) => export::run(&arguments),
         Command::Hbck(arguments) => hbck::check(&arguments),
         Command::Repair(arguments) => hbck::repair(&arguments),
+        Command::Adopt(arguments) => adopt::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Wal(arguments) => wal::run(&arguments),
         Command::Hfile(arguments) => hfile::run(&arguments).map(|()| ExitCode::SUCCESS),
     };
     result.unwrap_or_else(|error| {

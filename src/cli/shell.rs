@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let whole = text.map(|text| Script::parse(&text)).transpose()?;
     let only_reads =
         whole.as_ref().is_some_and(|whole| !whole.iter().any(|statement| may_write(&statement.name)));
-    let is_there = arguments.place.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+    let is_there = super::store::has_entries(&arguments.place);
     place::with(
         &arguments.place,
         if only_reads && is_there { Purpose::Read } else { Purpose::Write },

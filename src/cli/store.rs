@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::options::Options;
-use crate::disk::{LocalDisk, Scratch};
+use crate::disk::{Disk, LocalDisk, Scratch};
 use crate::engine::{self, Engine};
 use crate::error::Error;
 use crate::model::text::Printable;
+use crate::rescue::{self, Note, Rescued};
 use crate::tree::{ErrorLog, Settings, Tree};
 
 /// A daemon that has just been unmounted or killed may hold the store for a moment longer, and so may a command.
@@ -35,19 +36,51 @@ pub fn create_dir(dir: &Path) -> Result<()> {
     created.with_context(|| format!("cannot create {}", dir.display()))
 }
 
+/// Leaves the directory's time of last access alone, since it may be HBase's root.
+pub fn has_entries(dir: &Path) -> bool {
+    LocalDisk::new(dir).list(Path::new("")).is_ok_and(|entries| !entries.is_empty())
+}
+
+pub struct StoreFiles {
+    pub disk: Arc<dyn Disk>,
+    /// Set for a root that HBase wrote, whose disk is an overlay.
+    pub rescue_notes: Option<Vec<Note>>,
+}
+
+pub fn files(store: &Path, options: &Options) -> Result<StoreFiles> {
+    let local = Arc::new(LocalDisk::new(store));
+    rescue::check_adoption_finished(&*local)?;
+    if !rescue::is_hbase_root(&*local)? {
+        return Ok(StoreFiles { disk: local, rescue_notes: None });
+    }
+    let Rescued { disk, notes } = Rescued::open(local, options.import_bytes())?;
+    Ok(StoreFiles { disk, rescue_notes: Some(notes) })
+}
+
 /// The engine must be closed when the tree has served its last call.
 pub fn open(store: &Path, options: &Options) -> Result<(Arc<Engine>, Tree)> {
-    let (disk, errors) = (Arc::new(LocalDisk::new(store)), Arc::new(ErrorLog::default()));
+    let cannot_open = || format!("cannot open {}", store.display());
+    let StoreFiles { disk, rescue_notes } = files(store, options).with_context(cannot_open)?;
+    let errors = Arc::new(ErrorLog::default());
+    let read_only = options.read_only || rescue_notes.is_some();
+    for note in rescue_notes.iter().flatten() {
+        eprintln!("cellfs: {}{}", if note.loses_data { "lost: " } else { "" }, note.cause);
+    }
     let open = || {
         let errors = errors.clone();
         let report = Box::new(move |error: &Error| errors.note(0, b"", error));
-        Engine::open(disk.clone(), engine::Options { report, ..options.engine() })
+        let mut options = engine::Options { report, read_only, ..options.engine() };
+        if rescue_notes.is_some() {
+            options.read_only_reason = rescue::READ_ONLY_REASON;
+        }
+        Engine::open(disk.clone(), options)
     };
-    let engine = patiently(open).with_context(|| format!("cannot open {}", store.display()))?;
+    let engine = patiently(open).with_context(cannot_open)?;
     let settings = Settings {
         store_name: Printable(store.as_os_str().as_encoded_bytes()).to_string(),
-        read_only: options.read_only,
-        scratch: match options.read_only {
+        read_only,
+        rescue_notes,
+        scratch: match read_only {
             true => Scratch::new(Arc::new(LocalDisk::temporary()), ""),
             false => engine.scratch(),
         },

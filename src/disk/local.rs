@@ -1,12 +1,14 @@
 //! A store in a directory of this machine.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::fs::FallocateFlags;
+use rustix::fs::{Dir, FallocateFlags};
 
 use super::{DirEntry, Disk, ReadFile, Space, WriteFile};
 use crate::error::{Error, Result, fail};
@@ -63,7 +65,7 @@ impl Disk for LocalDisk {
 
     fn open(&self, path: &Path) -> Result<Arc<dyn ReadFile>> {
         self.at("open", path, |path| {
-            let file = File::open(path)?;
+            let file = open_unnoticed(path)?;
             let size = file.metadata()?.len();
             Ok(Arc::new(LocalFile { file, path: path.to_owned(), size }) as _)
         })
@@ -72,10 +74,15 @@ impl Disk for LocalDisk {
     fn list(&self, dir: &Path) -> Result<Vec<DirEntry>> {
         self.at("list", dir, |dir| {
             let mut entries = Vec::new();
-            for entry in unless_missing(fs::read_dir(dir))?.into_iter().flatten() {
+            let Some(opened) = unless_missing(open_unnoticed(dir))? else { return Ok(entries) };
+            for entry in Dir::new(opened)? {
                 let entry = entry?;
-                if let Some(metadata) = unless_missing(fs::metadata(entry.path()))? {
-                    let name = entry.file_name().to_string_lossy().into_owned();
+                let name = OsStr::from_bytes(entry.file_name().to_bytes());
+                if name != "."
+                    && name != ".."
+                    && let Some(metadata) = unless_missing(fs::metadata(dir.join(name)))?
+                {
+                    let name = name.to_string_lossy().into_owned();
                     entries.push(DirEntry { name, is_dir: metadata.is_dir(), size: metadata.len() });
                 }
             }
@@ -126,6 +133,14 @@ impl Disk for LocalDisk {
 
     fn lock_shared(&self) -> Result<Box<dyn Send + Sync>> {
         self.lock_by(File::try_lock_shared)
+    }
+}
+
+/// For reading. It leaves the time of last access alone, if the file is ours.
+fn open_unnoticed(path: &Path) -> io::Result<File> {
+    match File::options().read(true).custom_flags(libc::O_NOATIME).open(path) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => File::open(path),
+        opened => opened,
     }
 }
 

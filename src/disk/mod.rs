@@ -5,6 +5,7 @@
 //! are written once, front to back, and read by position.
 
 mod local;
+mod overlay;
 mod scratch;
 mod sim;
 
@@ -12,6 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use local::LocalDisk;
+pub use overlay::Overlay;
 pub use scratch::{Scratch, ScratchFile};
 pub use sim::SimDisk;
 

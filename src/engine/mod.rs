@@ -59,6 +59,8 @@ pub struct Options {
     pub open_files: usize,
     /// Not one byte of the store is changed, and the log is replayed in memory only.
     pub read_only: bool,
+    /// What a refused write says.
+    pub read_only_reason: &'static str,
     /// Without background threads, nothing is synced, flushed or compacted until a caller asks or must wait.
     pub background: bool,
     pub clock: Box<dyn Fn() -> Timestamp + Send + Sync>,
@@ -74,6 +76,7 @@ impl Default for Options {
             wal_bytes: 256 << 20,
             open_files: 128,
             read_only: false,
+            read_only_reason: "the store is open read-only",
             background: true,
             clock: Box::new(Timestamp::now),
             report: Box::new(|error| log::error!("{error}")),
@@ -150,7 +153,7 @@ impl Engine {
 
     fn check_writable(&self) -> Result<()> {
         if self.options.read_only {
-            fail!(ReadOnly, "the store is open read-only");
+            fail!(ReadOnly, "{}", self.options.read_only_reason);
         }
         self.failure.get().cloned().map_or(Ok(()), Err)
     }

@@ -28,4 +28,5 @@ pub use cursor::{Caching, Cursor};
 pub use info::Summary;
 pub use reader::Reader;
 pub use salvage::{Gap, Salvaged, salvage};
+pub use trailer::CODECS;
 pub use writer::{Origin, Writer, WriterOptions};

@@ -108,6 +108,11 @@ impl Reader {
         &self.summary
     }
 
+    /// One entry of the file info.
+    pub fn info_value(&self, name: &str) -> Option<&[u8]> {
+        self.info.get(name)
+    }
+
     pub fn size(&self) -> u64 {
         self.frames.file.size()
     }

@@ -54,7 +54,7 @@ pub fn write_schema(
 }
 
 /// The table's descriptors with their numbers, oldest first.
-fn table_infos(disk: &dyn Disk, table: &TableName) -> Result<Vec<(u32, PathBuf)>> {
+pub fn table_infos(disk: &dyn Disk, table: &TableName) -> Result<Vec<(u32, PathBuf)>> {
     let dir = paths::table(table).join(paths::TABLE_DESCRIPTORS);
     let number = |name: &str| name.strip_prefix(TABLE_INFO_PREFIX)?.split('.').next()?.parse().ok();
     Ok(disk
@@ -82,7 +82,7 @@ pub(super) fn schema_to_proto(table: &TableName, schema: &TableSchema) -> proto:
     message
 }
 
-pub(super) fn schema_from_proto(mut message: proto::TableSchema, path: &Path) -> Result<TableSchema> {
+pub fn schema_from_proto(mut message: proto::TableSchema, path: &Path) -> Result<TableSchema> {
     if let Some(recorded) = message.attributes.pop_if(|last| last.name == CHECKSUM_ATTRIBUTE)
         && recorded.value != checksum(&message)
     {

@@ -13,6 +13,7 @@ pub const ARCHIVE: &str = "archive";
 pub const WALS: &str = "WALs";
 /// Large values, which HBase can keep apart from their cells.
 pub const MOB: &str = "mobdir";
+pub const MOB_START_KEY: &[u8] = b".mob";
 pub const SNAPSHOTS: &str = ".hbase-snapshot";
 /// Logged edits of damaged tables and regions.
 pub const ORPHANED_EDITS: &str = "WALs/orphaned";
@@ -39,7 +40,7 @@ pub fn region(table_name: &TableName, encoded_name: &str) -> PathBuf {
 
 /// A table's MOB files lie in a region that has no rows.
 pub fn mob_region(table: &TableName) -> PathBuf {
-    let rows = RowRange { start: b".mob".to_vec(), stop: Vec::new() };
+    let rows = RowRange { start: MOB_START_KEY.to_vec(), stop: Vec::new() };
     Path::new(MOB)
         .join(region(table, &RegionInfo { table: table.clone(), rows, id: 0, retired: false }.encoded_name()))
 }

@@ -22,16 +22,21 @@ const HBASE_VERSION: &str = "8";
 pub fn prepare_for_writing(disk: &dyn Disk) -> Result<bool> {
     let root = Path::new("");
     if disk.list(root)?.iter().all(|entry| ["lost+found", NEW_VERSION_FILE].contains(&entry.name.as_str())) {
-        let new = Path::new(NEW_VERSION_FILE);
-        disk.remove(new)?;
-        disk.write(new, format!("{VERSION}\n").as_bytes())?;
-        disk.rename(new, Path::new(VERSION_FILE))?;
-        disk.sync_dir(root)?;
+        write_version(disk)?;
     }
     check_version(disk)?;
     commit::recover(disk)?;
     disk.create_dirs(Path::new(paths::WALS))?;
     Ok(!disk.exists(Path::new(paths::DATA))?)
+}
+
+/// Makes the directory a cellfs store.
+pub fn write_version(disk: &dyn Disk) -> Result<()> {
+    let new = Path::new(NEW_VERSION_FILE);
+    disk.remove(new)?;
+    disk.write(new, format!("{VERSION}\n").as_bytes())?;
+    disk.rename(new, Path::new(VERSION_FILE))?;
+    disk.sync_dir(Path::new(""))
 }
 
 pub fn prepare_for_reading(disk: &dyn Disk) -> Result<()> {
@@ -74,12 +79,6 @@ fn text_file(text: String) -> Vec<u8> {
 pub fn check_version(disk: &dyn Disk) -> Result<()> {
     let path = Path::new(VERSION_FILE);
     if !disk.exists(path)? {
-        if disk.exists(Path::new(HBASE_VERSION_FILE))? {
-            fail!(
-                Unsupported,
-                "this root was written by HBase, and cellfs cannot mount one yet; `cellfs hfile` reads its files"
-            );
-        }
         fail!(
             Invalid,
             "this is not a cellfs store (it has no {VERSION_FILE}), and a new one needs an empty directory"

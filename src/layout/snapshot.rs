@@ -6,12 +6,12 @@ use super::descriptor::{region_from_proto, region_to_proto, schema_from_proto, s
 use super::{Commit, FileId, Half, paths};
 use crate::codec::crc32c;
 use crate::disk::Disk;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, fail};
 use crate::model::{RegionInfo, RowRange, SnapshotInfo, TableName, TableSchema, Timestamp};
 use crate::proto::descriptors as proto;
 
 const DESCRIPTION: &str = ".snapshotinfo";
-const MANIFEST: &str = "data.manifest";
+pub const MANIFEST: &str = "data.manifest";
 
 #[derive(Clone)]
 pub struct Manifest {
@@ -56,8 +56,16 @@ impl Manifest {
     pub fn read(disk: &dyn Disk, name: &str) -> Result<Self> {
         let dir = paths::snapshot(name);
         let damaged = || Error::corrupt(&dir, 0, "the snapshot's description or manifest is unreadable");
-        let (description, manifest) = (disk.read(&dir.join(DESCRIPTION))?, disk.read(&dir.join(MANIFEST))?);
+        let description = disk.read(&dir.join(DESCRIPTION))?;
         let mut description = proto::SnapshotDescription::decode(&*description).map_err(|_| damaged())?;
+        if description.version < 2 && disk.exists(&dir.join(paths::TABLE_DESCRIPTORS))? {
+            fail!(
+                Unsupported,
+                "{} is a snapshot of version 1, which is not read: in HBase, clone it",
+                dir.display()
+            );
+        }
+        let manifest = disk.read(&dir.join(MANIFEST))?;
         let recorded = description.checksum.take();
         if description.version != 2 || recorded.is_some_and(|sum| sum != checksum(&description, &manifest)) {
             return Err(damaged());

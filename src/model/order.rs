@@ -23,6 +23,12 @@ impl RowOrder {
         }
     }
 
+    /// Rows sort as their parts do, one after another.
+    pub fn parts(self, row: &[u8]) -> [Option<&[u8]>; 3] {
+        let (first, second, third) = if self == Self::Meta { meta_parts(row) } else { (row, None, None) };
+        [Some(first), second, third]
+    }
+
     /// Row, family and qualifier ascending; then timestamp and kind descending.
     #[inline]
     pub fn keys(self, left: Key<'_>, right: Key<'_>) -> Ordering {

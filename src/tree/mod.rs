@@ -58,11 +58,14 @@ use crate::disk::{Disk, Scratch, Space};
 use crate::error::{Result, fail};
 use crate::hbck::Finding;
 use crate::model::{Database, TableName, Timestamp};
+use crate::rescue::{Note, READ_ONLY_REASON};
 
 pub struct Settings {
     /// What `status` calls the store.
     pub store_name: String,
     pub read_only: bool,
+    /// Set for a root that HBase wrote, which is always read-only.
+    pub rescue_notes: Option<Vec<Note>>,
     pub scratch: Scratch,
     /// What imports may sort in memory, together.
     pub import_bytes: usize,
@@ -170,6 +173,9 @@ impl Tree {
     }
 
     fn check_writable(&self) -> Result<()> {
+        if self.settings.rescue_notes.is_some() {
+            fail!(ReadOnly, "{READ_ONLY_REASON}");
+        }
         if self.settings.read_only {
             fail!(ReadOnly, "the store is mounted read-only");
         }

@@ -12,6 +12,13 @@ impl Tree {
             self.settings.store_name,
             self.settings.read_only
         );
+        if let Some(notes) = &self.settings.rescue_notes {
+            text.push_str("hbase_root true\n");
+            for note in notes.iter().filter(|note| note.loses_data) {
+                let table = note.table.as_ref().map_or("*".to_owned(), ToString::to_string);
+                text.push_str(&format!("lost {table}\t{}\n", note.cause));
+            }
+        }
         text.extend(self.metrics().iter().map(|metric| format!("{} {}\n", metric.name, metric.value)));
         text
     }

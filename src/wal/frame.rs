@@ -7,7 +7,7 @@ use bytes::{Buf, BufMut};
 use crate::codec::crc32c;
 use crate::model::SeqId;
 
-const MAGIC: &[u8; 8] = b"CELLWAL1";
+pub(super) const MAGIC: &[u8; 8] = b"CELLWAL1";
 
 pub(super) fn segment_path(dir: &Path, number: u64) -> PathBuf {
     dir.join(format!("{number:012}.wal"))

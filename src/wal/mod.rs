@@ -4,12 +4,15 @@
 //! was synced when it was written. Damage below that mark is corruption, and beyond it a torn tail.
 
 mod frame;
+pub mod hbase;
 mod log;
 mod record;
 mod replay;
+mod segment;
 #[cfg(test)]
 mod tests;
 
 pub use self::log::{Log, PendingSync};
 pub use record::{Record, RecordRef};
 pub use replay::{Replayed, replay, replay_past_damage};
+pub use segment::{Segment, is_segment};

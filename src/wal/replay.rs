@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::RecordRef;
-use super::frame::{FrameHeader, SegmentHeader, segment_number, segment_path};
+use super::frame::{SegmentHeader, segment_number, segment_path};
 use super::log::Sealed;
-use crate::codec::crc32c;
+use super::segment::{Segment, unreadable_header};
 use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::model::SeqId;
@@ -60,33 +60,19 @@ pub fn replay_past_damage(
         let next_header = headers.get(index + 1).copied().flatten().filter(|next| next.number == number + 1);
         let sealed_size = next_header.map(|next| next.previous_size as usize);
         let mut last_seq = headers[index].map(|header| header.last_seq).unwrap_or_default();
-        let mut bytes = disk.read(&path)?;
-        bytes.truncate(sealed_size.unwrap_or(usize::MAX));
-
-        let mut offset = SegmentHeader::BYTES;
-        loop {
-            while let Some(payload) = payload_at(&bytes, number, offset) {
-                match RecordRef::parse(payload) {
-                    _ if payload.is_empty() => {}
-                    Some(record) => {
-                        last_seq = record.cells().map(|cell| cell.seq).fold(last_seq, SeqId::max);
-                        apply(record)?;
-                    }
-                    None => damaged(Error::corrupt(&path, offset as u64, "a log record is malformed"))?,
+        let bytes = disk.read(&path)?;
+        let segment = Segment::new(path, number, bytes, sealed_size);
+        let mut records = segment.records();
+        for record in &mut records {
+            match record {
+                Ok(record) => {
+                    last_seq = record.cells().map(|cell| cell.seq).fold(last_seq, SeqId::max);
+                    apply(record)?;
                 }
-                offset += FrameHeader::BYTES + payload.len();
+                Err(damage) => damaged(damage)?,
             }
-            if !sealed_size.map_or_else(|| was_synced(&bytes, number, offset), |size| offset != size) {
-                break;
-            }
-            damaged(Error::corrupt(&path, offset as u64, "a log record that was synced is unreadable"))?;
-            let Some(sound) = (offset..bytes.len()).find(|&at| payload_at(&bytes, number, at).is_some())
-            else {
-                break;
-            };
-            offset = sound;
         }
-        replayed.segments.push(Sealed { number, size: offset as u64, last_seq });
+        replayed.segments.push(Sealed { number, size: records.offset as u64, last_seq });
     }
     Ok(replayed)
 }
@@ -96,18 +82,5 @@ fn read_header(disk: &dyn Disk, dir: &Path, number: u64) -> Result<SegmentHeader
     let mut bytes = [0; SegmentHeader::BYTES];
     file.read_at(0, &mut bytes)?;
     let header = SegmentHeader::decode(&bytes).filter(|header| header.number == number);
-    header.ok_or_else(|| Error::corrupt(file.path(), 0, "the log segment's header is unreadable"))
-}
-
-fn payload_at(bytes: &[u8], segment: u64, offset: usize) -> Option<&[u8]> {
-    let header = FrameHeader::decode(bytes, segment, offset)?;
-    let payload = bytes[offset + FrameHeader::BYTES..].get(..header.payload_bytes as usize)?;
-    (crc32c(payload) == header.payload_checksum).then_some(payload)
-}
-
-/// Whether any later frame says that the byte at `offset` had been synced.
-fn was_synced(bytes: &[u8], segment: u64, offset: usize) -> bool {
-    (offset..bytes.len())
-        .filter_map(|at| FrameHeader::decode(bytes, segment, at))
-        .any(|later| later.synced > offset as u64)
+    header.ok_or_else(|| unreadable_header(file.path()))
 }

@@ -21,7 +21,7 @@ impl Bare {
     pub fn new(path: &Path, purpose: Purpose) -> Result<Self> {
         if purpose == Purpose::Write {
             // It may be a mount point whose store should have been mounted.
-            if path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            if path.is_dir() && !store::has_entries(path) {
                 eprintln!("cellfs: nothing is mounted on {}, so it becomes a new store", path.display());
             }
             store::create_dir(path)?;

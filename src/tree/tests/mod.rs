@@ -32,6 +32,7 @@ impl Kernel {
         let options = Options { background: false, clock: Box::new(|| Timestamp(NOW)), ..Options::default() };
         let engine = Engine::open(disk.clone(), options).unwrap();
         let settings = Settings {
+            rescue_notes: None,
             store_name: "test".to_owned(),
             read_only: false,
             scratch: engine.scratch(),
