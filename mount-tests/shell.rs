@@ -131,6 +131,7 @@ fn alter_adds_changes_and_deletes_families() {
         absent $R/g:q; holds $M/snapshots/t-before-alter-*/rows/r1/g:q new; rmdir $M/snapshots/*
         echo g >> $T/schema
         always 'holds $(cells) "r1\tcf:q\ta\\\\n" "z\tcf:q\tv"; starts_are z; exits 1 grep MAX_ $T/schema; holds $M/errors'
+        mkdir $D/empty; rejects "put 'empty', 'r', 'f:q', 1" 'add one with alter'
         rejects "alter 't', NAME => 'none', METHOD => 'delete'" 'no family none'
         rejects "alter 't', 'delete' => ['cf', 'g', 'h']" 'only family'
     "#);
@@ -152,7 +153,7 @@ fn a_table_is_disabled_enabled_truncated_and_dropped() {
 
         hb "create 'a1', 'f'; create 'a2', 'f'; create 'b', 'f'" "disable_all 'a.'" y "drop_all 'a.*'" n "drop_all 'a2'" y > printed
         mentions printed '^Disable the above 2 tables \(y/n\)\?$' '^1 tables successfully dropped$'; lists $D a1 b
-        rejects "drop_all 'a1'; list" 'y or n'
+        rejects "drop_all 'a1'; list" 'y or n' < /dev/null
     "#);
 }
 
@@ -198,5 +199,68 @@ fn snapshots_are_taken_cloned_restored_and_deleted() {
         hb "disable 't'; drop 't'; restore_snapshot 'monday'; delete_snapshot 'monday'" "delete_all_snapshot 't-before-r.*'" y \
             "delete_table_snapshots 't'" y > /dev/null
         holds $C a; lists $M/snapshots
+    "#);
+}
+
+#[test]
+fn nil_is_an_empty_value_and_removes_a_setting() {
+    run(r#"
+        prints "put 't', 'r', 'cf:q', nil, 1; put 't', 'r', \"cf:\\uFEFFq\", 0.00001, 1"
+        prints "get 't', 'r', 'cf', {VERSIONS => 2}" 'COLUMN  CELL' ' cf:q timestamp=1, value=' ' cf:\xEF\xBB\xBFq timestamp=1, value=1.0e-05' '1 row(s)'
+        hb "alter 't', {NAME => 'cf', CONFIGURATION => {'a' => 1, 'b' => 2}}, METADATA => {'c' => 3}" \
+            "alter 't', {NAME => 'cf', CONFIGURATION => {'a' => nil}}, METADATA => {'c' => ''}" "describe 't'" > printed
+        mentions printed '^t$' "METADATA => \{'b' => '2'\}"
+    "#);
+}
+
+#[test]
+fn no_error_passes_a_control_code_on() {
+    run(r#"
+        for statement in 'create "u", {NAME => "f", "\e" => []}' 'create_namespace "n", {"\e" => []}' 'describe_namespace "\e"' \
+            'drop_namespace "\e"' 'create "u", "f", SPLITS_FILE => "\e"' 'delete_snapshot "\e"' 'flush "t", "\e"'; do
+            exits 1 cellfs shell bare -c "$statement" 2> reason; exits 1 grep $'\e' reason
+        done
+    "#);
+}
+
+#[test]
+fn options_that_cannot_be_honoured_are_refused_and_tuning_is_only_kept() {
+    run(r#"
+        rejects "scan 't', LIMT => 1" LIMT; rejects "scan 't', ALL_METRICS => true" ALL_METRICS
+        rejects "put 't', 'r', 'cf:q', 1, {TTL => 5}" TTL; rejects "put 't', 'r', 'cf:q', 1, {VISIBILITY => 'A'}" VISIBILITY
+        rejects "alter 't', READONLY => true" READONLY; rejects "alter 't', NAME => 'cf', ENCRYPTION => 'AES'" ENCRYPTION
+        rejects "snapshot 't', 's', TTL => 5" TTL; rejects "get 't', 'r1', 'cf:q:toBigDecimal'" toBigDecimal
+        hb "alter 't', SPLIT_ENABLED => false" "describe 't'" "split 't', 'm'" > printed
+        mentions printed "'SPLIT_ENABLED' => 'false'"; starts_are m
+    "#);
+}
+
+#[test]
+fn what_discards_cells_takes_a_snapshot_first() {
+    run(r#"
+        hb "snapshot 't', 's'; truncate 't'" > /dev/null; holds $M/snapshots/t-before-truncate-*/rows/r1/cf:q a
+        hb "put 't', 'r', 'cf:q', 'b'; disable 't'; restore_snapshot 's'; drop 't'" > /dev/null
+        holds_bytes $M/snapshots/t-before-restore-*/rows/r/cf:q b; holds $M/snapshots/t-before-drop-*/rows/r1/cf:q a
+    "#);
+}
+
+#[test]
+fn a_compaction_is_done_when_it_returns_and_only_neighbours_merge() {
+    run(r#"
+        prints "flush 't'; put 't', 'r', 'cf:q', 1; flush 't'"; is $(store_files | wc -l) 2
+        prints "major_compact 't'"; is $(store_files | wc -l) 1
+        prints "split 't', 'm'; split 't', 'x'"; read -r first _ third < <(cut -f 1 $T/regions | xargs)
+        rejects "merge_region '$first', '$third', true" 'follow one another'; starts_are m x
+    "#);
+}
+
+#[test]
+fn a_delete_that_would_do_nothing_is_refused_and_any_scan_is_answered() {
+    run(r#"
+        rejects "delete 't', 'r1', 'cf'" 'deleteall deletes all'
+        rm -r $R; printf 'r\tcf:%s\t1\tv\n' a b > $T/put
+        cells=(' r column=cf:a, timestamp=1, value=v' ' r column=cf:b, timestamp=1, value=v')
+        prints "scan 't', BATCH => 1, FILTER => \"SingleColumnValueFilter('cf', 'b', =, 'binary:v')\"" 'ROW  COLUMN+CELL' "${cells[@]}" '2 row(s)'
+        prints "scan 't', RAW => true, COLUMNS => 'cf:b', STOPROW => 'r0'" 'ROW  COLUMN+CELL' "${cells[1]}" '1 row(s)'
     "#);
 }

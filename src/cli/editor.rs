@@ -1,9 +1,10 @@
 //! The prompt of `cellfs shell`: line editing, history, and completion of commands, options and tables.
 
+use std::io::ErrorKind;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -56,6 +57,11 @@ impl Editor {
             }
             Err(ReadlineError::Interrupted) => Ok(Typed::Interrupt),
             Err(ReadlineError::Eof) => Ok(Typed::End),
+            Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => {
+                bail!(
+                    r#"what was typed is not UTF-8: set the terminal to that, and write other bytes as "\xFF""#
+                )
+            }
             Err(error) => Err(error.into()),
         }
     }

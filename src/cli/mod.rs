@@ -13,6 +13,7 @@ mod mount;
 mod options;
 mod place;
 mod scan;
+mod script_files;
 mod segments;
 mod shell;
 mod store;

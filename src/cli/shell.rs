@@ -1,20 +1,21 @@
 //! `cellfs shell`: reads statements, has `control/shell` run them one by one, and prints what that answers.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, BufRead, BufWriter, IsTerminal, StdoutLock, Write};
-use std::os::unix::ffi::OsStrExt;
+use std::io::{self, BufRead, BufWriter, ErrorKind, IsTerminal, Read, StdoutLock, Write};
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail, ensure};
 use jiff::tz::TimeZone;
 
 use super::editor::{Editor, Typed};
 use super::place::{self, CHUNK_BYTES, Mode, Place, Purpose, TreeFile, TreePath};
-use crate::shell::{Script, Statement, Value, may_write};
+use super::script_files::{read_splits_file, read_text};
+use crate::shell::{QUESTION_END, Script, Statement, Value, answer, may_ask, may_write};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,7 +33,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let text = match arguments.file.as_deref().filter(|file| *file != Path::new("-")) {
-        Some(file) => Some(std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?),
+        Some(file) => Some(read_text(file)?),
         None => (!arguments.statements.is_empty())
             .then(|| arguments.statements.join(OsStr::new("\n")).into_encoded_bytes()),
     };
@@ -47,7 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         |place| {
             let mut shell = Shell::new(place);
             let status = match whole {
-                Some(whole) => shell.run_all(whole),
+                Some(whole) => shell.run_script(whole),
                 None if io::stdin().is_terminal() && !arguments.noninteractive => shell.converse(),
                 None => shell.follow(io::stdin().lock()),
             };
@@ -66,45 +67,75 @@ struct Shell<'a> {
     /// A handle takes nothing after a failure, so it is opened anew then, and given `settings` again.
     file: Option<Box<dyn TreeFile + 'a>>,
     settings: Vec<Statement>,
-    out: BufWriter<StdoutLock<'static>>,
+    /// `None` once its reader has gone, as with `| head`. The script goes on, or it would end half done.
+    out: Option<BufWriter<StdoutLock<'static>>>,
+    /// The line of a question that is yet to be answered.
+    asked: Option<u64>,
     buffer: Vec<u8>,
     interrupted: Arc<AtomicBool>,
 }
 
 impl<'a> Shell<'a> {
     fn new(place: &'a dyn Place) -> Self {
-        let out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+        let out = Some(BufWriter::with_capacity(64 << 10, io::stdout().lock()));
         Self {
             place,
             file: None,
             settings: vec![output_settings()],
             out,
+            asked: None,
             buffer: vec![0; CHUNK_BYTES],
             interrupted: Arc::default(),
         }
     }
 
-    fn run_all(&mut self, statements: Vec<Statement>) -> Result<Exit> {
-        for statement in statements {
-            let line = statement.line;
-            if let Some(status) = self.run_one(statement).with_context(|| format!("line {line}"))? {
+    /// As in HBase, a question that the script does not answer is answered from standard input.
+    fn run_script(&mut self, statements: Vec<Statement>) -> Result<Exit> {
+        let mut statements = statements.into_iter().peekable();
+        while let Some(statement) = statements.next() {
+            if let Some(status) = self.run_all([statement])? {
                 return Ok(Some(status));
+            }
+            if let Some(line) = self.asked
+                && statements.peek().is_none_or(|next| answer(&next.name).is_none())
+            {
+                self.flush()?;
+                let name =
+                    String::from_utf8_lossy(read_line(&mut io::stdin().lock())?.trim_ascii()).into_owned();
+                self.run_all(answer(&name).map(|_| Statement { line, name, arguments: Vec::new() }))?;
+                self.check_answered()?;
             }
         }
         Ok(None)
     }
 
+    fn run_all(&mut self, statements: impl IntoIterator<Item = Statement>) -> Result<Exit> {
+        for statement in statements {
+            let line = statement.line;
+            if let Some(status) = self.run_one(statement).with_context(|| format!("line {line}"))? {
+                return self.check_answered().map(|()| Some(status));
+            }
+        }
+        Ok(None)
+    }
+
+    fn check_answered(&self) -> Result<()> {
+        self.asked.map_or(Ok(()), |line| {
+            bail!("line {line}: the question needs a line with y or n, so nothing was done")
+        })
+    }
+
     /// Runs each line as it comes, for a program that waits for the answer.
-    fn follow(&mut self, input: impl BufRead) -> Result<Exit> {
+    fn follow(&mut self, mut input: impl BufRead) -> Result<Exit> {
         let mut script = Script::default();
-        for line in input.split(b'\n') {
-            let line = [line.context("cannot read standard input")?, b"\n".to_vec()].concat();
-            if let Some(status) = self.run_all(script.push(&line)?)? {
+        while let line @ [_, ..] = &read_line(&mut input)?[..] {
+            if let Some(status) = self.run_all(script.push(line)?)? {
                 return Ok(Some(status));
             }
-            self.out.flush()?;
+            self.flush()?;
         }
-        self.run_all(script.finish()?)
+        let status = self.run_all(script.finish()?)?;
+        self.check_answered().map(|()| status)
     }
 
     fn converse(&mut self) -> Result<Exit> {
@@ -115,11 +146,15 @@ impl<'a> Shell<'a> {
             env!("CARGO_PKG_VERSION")
         );
         loop {
+            if !script.is_unfinished() {
+                // A fault's line is counted from the start of its statement.
+                script = Script::default();
+            }
             let statements = match editor.read(self.place, script.is_unfinished())? {
                 Typed::Line(line) => script.push(format!("{line}\n").as_bytes()),
                 Typed::Interrupt => {
                     script = Script::default();
-                    continue;
+                    script.push(if self.asked.is_some() { b"n\n" } else { b"" })
                 }
                 Typed::End => return Ok(None),
             };
@@ -128,7 +163,7 @@ impl<'a> Shell<'a> {
                 statements.into_iter().find_map(|statement| self.run_one(statement).transpose()).transpose()
             };
             let ran = statements.map_err(Into::into).and_then(run);
-            self.out.flush()?;
+            self.flush()?;
             match ran {
                 Ok(None) => {}
                 Ok(status) => return Ok(status),
@@ -140,20 +175,31 @@ impl<'a> Shell<'a> {
     fn run_one(&mut self, mut statement: Statement) -> Result<Exit> {
         if statement.is_exit() {
             return Ok(Some(match &statement.arguments[..] {
-                [] => ExitCode::SUCCESS,
+                [] | [Value::Bool(true)] => ExitCode::SUCCESS,
+                [Value::Bool(false)] => ExitCode::FAILURE,
                 [Value::Number(status)] if let Ok(status) = status.parse::<u8>() => status.into(),
                 _ => bail!("exit takes a status from 0 to 255"),
             }));
         }
         statement.arguments.iter_mut().try_for_each(read_splits_file)?;
         let mut file = self.file.take().map_or_else(|| self.open(), Ok)?;
+        self.asked = None;
         file.write(format!("{statement};").as_bytes())?;
+        let (may_ask, mut said) = (may_ask(&statement.name), Vec::new());
         while let length @ 1.. = file.read(&mut self.buffer)? {
-            self.out.write_all(&self.buffer[..length])?;
-            if self.interrupted.load(Relaxed) {
-                bail!("interrupted");
+            let text = &self.buffer[..length];
+            print(&mut self.out, |out| out.write_all(text))?;
+            let interrupted = self.interrupted.load(Relaxed);
+            if may_ask {
+                said.extend_from_slice(text);
+            } else if interrupted || (self.out.is_none() && !may_write(&statement.name)) {
+                // Closing the handle is what ends a scan.
+                file.commit()?;
+                ensure!(!interrupted, "interrupted");
+                return Ok(None);
             }
         }
+        self.asked = said.ends_with(QUESTION_END.as_bytes()).then_some(statement.line);
         self.settings.extend((statement.name == "set_output").then_some(statement));
         self.file = Some(file);
         Ok(None)
@@ -168,8 +214,28 @@ impl<'a> Shell<'a> {
     /// What was written is synced, also if a later statement has failed.
     fn finish(mut self) -> Result<()> {
         self.file.take().map_or_else(|| self.open(), Ok)?.commit()?;
-        Ok(self.out.flush()?)
+        self.flush()
     }
+
+    fn flush(&mut self) -> Result<()> {
+        print(&mut self.out, Write::flush)
+    }
+}
+
+/// Forgets an output whose reader has gone.
+fn print<W>(out: &mut Option<W>, write: impl FnOnce(&mut W) -> io::Result<()>) -> Result<()> {
+    match out.as_mut().map_or(Ok(()), write) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => *out = None,
+        other => other.context("cannot write to standard output")?,
+    }
+    Ok(())
+}
+
+/// Empty at the end. A long line comes in pieces, so that the limit on a statement can refuse it.
+fn read_line(input: &mut impl BufRead) -> Result<Vec<u8>> {
+    let mut line = Vec::new();
+    input.take(CHUNK_BYTES as u64).read_until(b'\n', &mut line).context("cannot read standard input")?;
+    Ok(line)
 }
 
 /// The daemon has no terminal, and may be in another time zone.
@@ -180,23 +246,4 @@ fn output_settings() -> Statement {
         TimeZone::system().iana_name().map(str::to_owned).or_else(by_rule).map_or(Value::Nil, Value::text);
     let pairs = vec![("WIDTH".to_owned(), Value::Number(width.to_string())), ("TIME_ZONE".to_owned(), zone)];
     Statement { line: 1, name: "set_output".to_owned(), arguments: vec![Value::Hash(pairs)] }
-}
-
-/// Puts the keys of a `SPLITS_FILE` in its place, since the daemon opens no path that a caller names.
-fn read_splits_file(argument: &mut Value) -> Result<()> {
-    let Value::Hash(pairs) = argument else { return Ok(()) };
-    for (key, value) in pairs.iter_mut().filter(|(key, _)| key == "SPLITS_FILE") {
-        let Value::Text(path) = value else { bail!("SPLITS_FILE takes a file's name") };
-        let path = Path::new(OsStr::from_bytes(path));
-        let bytes =
-            std::fs::read(path).map_err(|error| anyhow!("cannot read {}: {error}", path.display()))?;
-        let text = match encoding_rs::Encoding::for_bom(&bytes) {
-            Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into_bytes(),
-            None => bytes,
-        };
-        let keys =
-            text.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii).filter(|key| !key.is_empty());
-        (*key, *value) = ("SPLITS".to_owned(), Value::Array(keys.map(Value::text).collect()));
-    }
-    Ok(())
 }

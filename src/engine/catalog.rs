@@ -3,6 +3,7 @@
 use super::Engine;
 use super::change::Change;
 use crate::error::{Result, fail};
+use crate::model::text::Printable;
 
 use crate::layout::{FileId, meta, paths, root};
 use crate::model::options::Options;
@@ -152,7 +153,7 @@ impl Engine {
 
     fn check_namespace(&self, name: &str) -> Result<()> {
         if !self.namespaces.read().contains(name) {
-            fail!(NotFound, "there is no namespace {name}");
+            fail!(NotFound, "there is no namespace {}", Printable(name.as_bytes()));
         }
         Ok(())
     }

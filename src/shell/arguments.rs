@@ -56,13 +56,25 @@ impl Value {
     }
 
     pub(super) fn into_options(self, what: &str) -> Result<Options> {
-        let Self::Hash(mut pairs) = self else { return Err(self.mismatch(what, "a hash")) };
+        let mut pairs = self.into_pairs(what)?;
         pairs.retain(|(_, value)| *value != Self::Nil);
         Ok(Options(pairs))
     }
 
+    pub(super) fn into_pairs(self, what: &str) -> Result<Vec<(String, Self)>> {
+        let Self::Hash(pairs) = self else { return Err(self.mismatch(what, "a hash")) };
+        Ok(pairs)
+    }
+
+    /// For where `nil` does not mean that nothing was given.
+    pub(super) fn or_empty(self) -> Self {
+        if self == Self::Nil { Self::text("") } else { self }
+    }
+
     fn mismatch(&self, what: &str, expected: &str) -> Error {
-        Error::Invalid(format!("{what} must be {expected}, not {}", Printable(self.to_string().as_bytes())))
+        // `what` may be a key that the user wrote.
+        let (what, found) = (Printable(what.as_bytes()), self.to_string());
+        Error::Invalid(format!("{what} must be {expected}, not {}", Printable(found.as_bytes())))
     }
 }
 
@@ -86,9 +98,13 @@ impl Arguments {
         TableName::parse(&self.string("the table's name")?)
     }
 
+    pub fn next_before_options(&mut self) -> Option<Value> {
+        self.0.pop_front_if(|value| !matches!(value, Value::Hash(_)))
+    }
+
     /// The next one, unless it is `nil` or the options.
     pub fn optional<T>(&mut self, what: &str, convert: fn(Value, &str) -> Result<T>) -> Result<Option<T>> {
-        let value = self.0.pop_front_if(|value| !matches!(value, Value::Hash(_)));
+        let value = self.next_before_options();
         value.filter(|value| *value != Value::Nil).map(|value| convert(value, what)).transpose()
     }
 

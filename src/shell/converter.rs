@@ -86,7 +86,7 @@ pub(super) fn show(out: &mut Vec<u8>, bytes: &[u8]) {
         return show_as_ascii(out, bytes);
     };
     for character in text.split_inclusive(|_| true) {
-        if character.len() > 1 && !character.starts_with(char::is_control) {
+        if character.len() > 1 && !character.starts_with(char::is_control) && character != "\u{feff}" {
             out.extend_from_slice(character.as_bytes())
         } else {
             show_as_ascii(out, character.as_bytes())

@@ -112,8 +112,16 @@ pub(super) fn number(rest: &mut &[u8]) -> Parsed<String> {
     match (integer, text.parse::<f64>()) {
         (Ok(integer), _) => Ok((sign * integer).to_string()),
         (_, Ok(float)) if float.is_finite() && digits.contains(['.', 'e', 'E']) && !digits.ends_with('.') => {
-            Ok(format!("{float:?}"))
+            Ok(spell_float(float))
         }
         _ => Err(beyond(&format!("'{}'", Printable(typed)))),
     }
+}
+
+/// Rust turns to an exponent at the same sizes as Ruby, but writes `1e-5` for `1.0e-05`.
+fn spell_float(float: f64) -> String {
+    let text = format!("{float:?}");
+    let Some((digits, exponent)) = text.split_once('e') else { return text };
+    let (sign, exponent) = exponent.strip_prefix('-').map_or(('+', exponent), |exponent| ('-', exponent));
+    format!("{digits}{}e{sign}{exponent:0>2}", if digits.contains('.') { "" } else { ".0" })
 }

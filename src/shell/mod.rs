@@ -15,7 +15,7 @@ mod statement;
 #[cfg(test)]
 mod tests;
 
-pub use commands::{KEYWORDS, command_names, may_write};
+pub use commands::{KEYWORDS, answer, command_names, may_ask, may_write};
 pub use script::Script;
-pub use session::{Reply, Session, Touched};
+pub use session::{QUESTION_END, Reply, Session, Touched};
 pub use statement::{Statement, Value};

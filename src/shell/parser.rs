@@ -5,6 +5,8 @@ use super::literal::{self, Parsed, Stop, beyond, eat, take_while};
 use crate::model::text::Printable;
 
 const MAX_DEPTH: usize = 32;
+/// Room for the keys of the most regions. A value takes far more memory than its text.
+const MAX_VALUES: usize = 200_000;
 const RUBY_WORDS: [&str; 24] = [
     "begin",
     "case",
@@ -36,11 +38,13 @@ const RUBY_WORDS: [&str; 24] = [
 pub(super) struct Parser<'a> {
     pub rest: &'a [u8],
     depth: usize,
+    /// So far in this statement.
+    values: usize,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { rest: text, depth: 0 }
+        Self { rest: text, depth: 0, values: 0 }
     }
 
     /// Passes what lies between statements.
@@ -59,6 +63,7 @@ impl<'a> Parser<'a> {
 
     /// Takes the line end or the semicolon after it too.
     pub fn statement(&mut self) -> Parsed<(String, Vec<Value>)> {
+        self.values = 0;
         let name = self.word();
         if name.is_empty() || name.starts_with(|first: char| first.is_ascii_digit()) {
             return Err(if self.eat(".") { self.method(&name) } else { self.unexpected("a command") });
@@ -69,7 +74,15 @@ impl<'a> Parser<'a> {
             _ if RUBY_WORDS.contains(&&*name) => return Err(beyond(&format!("'{name}'"))),
             [b'=', ..] => return Err(beyond(&format!("the assignment to '{name}'"))),
             _ if self.eat(".") => return Err(self.method(&name)),
-            _ if self.eat("(") => self.list(Some(")"))?,
+            _ if self.eat("(") => {
+                let mut arguments = self.list(Some(")"))?;
+                self.skip_space()?;
+                // In `scan ('t'), {...}` the brackets are around the first argument alone.
+                if arguments.len() == 1 && self.eat(",") {
+                    arguments.append(&mut self.list(None)?);
+                }
+                arguments
+            }
             [b'\n' | b';', ..] => Vec::new(),
             _ => self.list(None)?,
         };
@@ -122,7 +135,16 @@ impl<'a> Parser<'a> {
         Ok(values)
     }
 
+    fn count_values(&mut self, more: usize) -> Parsed<()> {
+        self.values += more;
+        if self.values > MAX_VALUES {
+            return Err(Stop::Fault(format!("the statement has more than {MAX_VALUES} values")));
+        }
+        Ok(())
+    }
+
     fn value(&mut self) -> Parsed<Value> {
+        self.count_values(1)?;
         let next = self.rest;
         Ok(match next {
             [b'\'' | b'"', ..] => {
@@ -139,6 +161,10 @@ impl<'a> Parser<'a> {
             [b':', b'A'..=b'Z' | b'a'..=b'z' | b'_', ..] if self.eat(":") => Value::text(self.word()),
             _ if self.eat("[") => Value::Array(self.list(Some("]"))?),
             _ if self.eat("{") => self.list(Some("}"))?.pop().unwrap_or(Value::Hash(Vec::new())),
+            _ if self.eat("(") => match <[Value; 1]>::try_from(self.list(Some(")"))?) {
+                Ok([value]) => value,
+                Err(_) => return Err(Stop::Fault("( ) holds one value: write an array in [ ]".to_owned())),
+            },
             _ if self.eat("%w[") => self.words("]")?,
             _ if self.eat("%w(") => self.words(")")?,
             [b'A'..=b'Z' | b'a'..=b'z' | b'_', ..] => match &*self.word() {
@@ -161,7 +187,9 @@ impl<'a> Parser<'a> {
         if !self.eat(close) {
             return Err(self.unexpected(close));
         }
-        Ok(Value::texts(words.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())))
+        let words = words.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+        self.count_values(words.clone().count())?;
+        Ok(Value::texts(words))
     }
 
     fn word(&mut self) -> String {

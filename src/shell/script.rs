@@ -6,6 +6,9 @@ use super::parser::Parser;
 use crate::error::{Error, Result, fail};
 use crate::model::limits;
 
+/// A statement of this length is not parsed anew for a line that only goes on with its list.
+const LONG_BYTES: usize = 4096;
+
 #[derive(Default)]
 pub struct Script {
     /// What no statement has been made of yet.
@@ -29,6 +32,9 @@ impl Script {
         let is_first = self.lines_before == 0 && self.text.is_empty();
         self.text
             .extend_from_slice(text.strip_prefix("\u{feff}".as_bytes()).filter(|_| is_first).unwrap_or(text));
+        if self.awaited.is_some() && self.text.len() > LONG_BYTES && is_line_of_list(text) {
+            return Ok(Vec::new());
+        }
         // A word or a sign at the very end may be only the start of another.
         let Some(end) = memchr::memrchr2(b'\n', b';', text) else { return Ok(Vec::new()) };
         let whole = &self.text[..self.text.len() - (text.len() - end - 1)];
@@ -75,6 +81,13 @@ impl Script {
         }
         Ok(statements)
     }
+}
+
+/// Whether it is one line, which ends in a comma that is in no comment.
+fn is_line_of_list(text: &[u8]) -> bool {
+    let line = text.trim_ascii_end();
+    let after_strings = line.rsplit(|byte| b"'\"".contains(byte)).next().unwrap_or_default();
+    line.ends_with(b",") && memchr::memchr2(b'\n', b';', line).is_none() && !after_strings.contains(&b'#')
 }
 
 /// The line ends in `text` before its tail `rest`.

@@ -16,7 +16,12 @@ pub struct Session {
     pub(super) printer: Printer,
     /// What a `y` would do.
     question: Option<Answered>,
+    /// The last command found nothing to ask about, but a script holds its answer all the same.
+    skipped_question: bool,
 }
+
+/// What the output of a command ends with if it waits for an answer.
+pub const QUESTION_END: &str = " (y/n)?\n";
 
 pub(super) type Answered = Box<dyn FnOnce(&mut Call<'_>) -> Result<()> + Send>;
 
@@ -88,8 +93,13 @@ pub(super) struct Call<'a> {
 impl Call<'_> {
     /// As in HBase, the next line of the script is the answer.
     pub fn ask(&mut self, question: impl Display, on_yes: Answered) {
-        self.reply.line(format_args!("\n{question} (y/n)?"));
+        self.reply.text.extend_from_slice(format!("\n{question}{QUESTION_END}").as_bytes());
         (self.session.question, self.reply.started) = (Some(on_yes), None);
+    }
+
+    pub fn skip_question(&mut self, reason: impl Display) {
+        self.reply.line(reason);
+        self.session.skipped_question = true;
     }
 
     /// For a command that takes nothing else.
@@ -101,7 +111,7 @@ impl Call<'_> {
 
 impl Session {
     pub fn new(uid: u32) -> Self {
-        Self { uid, printer: Printer::default(), question: None }
+        Self { uid, printer: Printer::default(), question: None, skipped_question: false }
     }
 
     /// Refuses a statement that names no command.
@@ -120,6 +130,7 @@ impl Session {
         touched: &mut Vec<Touched>,
     ) -> Result<Reply> {
         let (question, Statement { name, arguments, .. }) = (self.question.take(), statement);
+        let skipped_question = std::mem::take(&mut self.skipped_question);
         let reply = Reply { text: Vec::new(), value: None, pages: None, started: Some(Instant::now()) };
         let mut call = Call { db, session: self, arguments: Arguments(arguments.into()), reply, touched };
         match (question, commands::answer(&name)) {
@@ -128,6 +139,7 @@ impl Session {
             (Some(_), None) => {
                 fail!(Invalid, "the question before this needs a line with y or n, so nothing was done")
             }
+            (None, Some(_)) if skipped_question => call.reply.started = None,
             (None, _) => {
                 let command = commands::find(&name)?;
                 (command.run)(&mut call).map_err(|error| match error {

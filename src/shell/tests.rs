@@ -27,6 +27,8 @@ fn literals_mean_what_they_do_in_ruby() {
             "\u{feff}# note\r\nlist\r\n\r\nf 'a', # why\r\n {B =>\n 1,\n}; g(\n'#;\n' \\\n \"x\"\n)",
             r##"2:list() 4:f("a", {"B"=>1}) 7:g("\#;\x0Ax")"##,
         ),
+        ("f 0.0001, 0.00001, 1.5e16, -1e100", "1:f(0.0001, 1.0e-05, 1.5e+16, -1.0e+100)"),
+        ("f ('t'), {A => ('b')}", r#"1:f("t", {"A"=>"b"})"#),
         ("=begin\nf 'open\n=end\nlist # last", "4:list()"),
     ] {
         assert_eq!(spelled(text), expected);
@@ -57,6 +59,10 @@ fn other_ruby_and_slips_are_refused_by_name_and_line() {
             "line 3: the text ends before this statement does: expected the closing quote",
         ),
         (&format!("f {}", "[".repeat(9999)), "nested"),
+        (&format!("f {}", "(".repeat(9999)), "nested"),
+        (&format!("f [{}]", "1,".repeat(200_000)), "more than 200000 values"),
+        (&format!("f %w[{}]", "a ".repeat(200_000)), "more than 200000 values"),
+        ("f A => ('a', 'b')", "write an array in [ ]"),
     ] {
         let error = Script::parse(text.as_bytes()).unwrap_err().to_string();
         assert!(error.contains(expected), "{text}: {error}");
@@ -114,6 +120,17 @@ fn any_text_gives_the_same_however_it_is_cut_and_reads_back_from_its_spelling() 
         }
     }
     assert!(sound > 10_000);
+}
+
+/// Parsed anew for each line, it would take an hour.
+#[test]
+fn a_list_of_many_lines_is_whole_with_its_last() {
+    let mut script = Script::default();
+    for line in ["f [\n"].into_iter().chain(std::iter::repeat_n("'a#b',\r\n", 100_000)) {
+        assert_eq!(script.push(line.as_bytes()).unwrap(), []);
+    }
+    assert_eq!(script.push(b"] # done,\n").unwrap()[0].arguments, [Value::texts(vec!["a#b"; 100_000])]);
+    assert_eq!(script.push(b"g\n").unwrap()[0].line, 100_003);
 }
 
 #[test]

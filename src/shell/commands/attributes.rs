@@ -40,22 +40,29 @@ pub fn apply(schema: &mut TableSchema, mut options: Options) -> Result<()> {
         if let Some((key, _)) = options.0.iter().find(|(key, _)| is_of_family(key)) {
             fail!(Invalid, "{key} is an option of a family: write {{NAME => 'family', {key} => ...}}");
         }
-        return set_all(schema, options).map(|mut foreign| schema.foreign.append(&mut foreign));
+        return set_all(schema, options).map(|foreign| keep(&mut schema.foreign, foreign));
     };
     let is_new = schema.position(&name).is_none();
     let family = schema.family_or_new(check_family_name(&name)?);
     if is_new {
         family.versions = 1;
     }
-    set_all(family, options).map(|mut foreign| family.foreign.append(&mut foreign))
+    set_all(family, options).map(|foreign| keep(&mut family.foreign, foreign))
+}
+
+/// As in HBase, an empty value removes its key.
+fn keep(kept: &mut Foreign, changes: Foreign) {
+    for (key, value) in changes {
+        _ = if value.is_empty() { kept.remove(&key) } else { kept.insert(key, value) };
+    }
 }
 
 /// Returns those that are only to be kept.
 fn set_all(owner: &mut impl Attributes, mut options: Options) -> Result<Foreign> {
     let mut foreign = Foreign::new();
     for group in ["CONFIGURATION", "METADATA"] {
-        for (key, value) in options.take(group, Value::into_options)?.unwrap_or_default().0 {
-            let value = value.into_string(&key)?;
+        for (key, value) in options.take(group, Value::into_pairs)?.unwrap_or_default() {
+            let value = value.or_empty().into_string(&key)?;
             if key.starts_with("cellfs.") {
                 fail!(Refused, "names that start with cellfs. are reserved");
             } else if !owner.try_set(&key, &value)? {

@@ -1,6 +1,7 @@
 //! Every command. `help.txt` has a paragraph for each, which starts with its name.
 
 mod attributes;
+mod columns;
 mod general;
 mod listing;
 mod namespaces;
@@ -22,15 +23,27 @@ type Run = fn(&mut Call<'_>) -> Result<()>;
 pub(super) struct Command {
     name: &'static str,
     pub run: Run,
-    writes: bool,
+    effect: Effect,
+}
+
+#[derive(PartialEq)]
+enum Effect {
+    Reads,
+    Writes,
+    /// Writes after a question.
+    Asks,
 }
 
 const fn reads(name: &'static str, run: Run) -> Command {
-    Command { name, run, writes: false }
+    Command { name, run, effect: Effect::Reads }
 }
 
 const fn writes(name: &'static str, run: Run) -> Command {
-    Command { name, run, writes: true }
+    Command { name, run, effect: Effect::Writes }
+}
+
+const fn asks(name: &'static str, run: Run) -> Command {
+    Command { name, run, effect: Effect::Asks }
 }
 
 const COMMANDS: &[Command] = &[
@@ -51,9 +64,9 @@ const COMMANDS: &[Command] = &[
     reads("is_enabled", tables::is_enabled),
     reads("is_disabled", tables::is_disabled),
     writes("drop", tables::drop),
-    writes("enable_all", tables::enable_all),
-    writes("disable_all", tables::disable_all),
-    writes("drop_all", tables::drop_all),
+    asks("enable_all", tables::enable_all),
+    asks("disable_all", tables::disable_all),
+    asks("drop_all", tables::drop_all),
     writes("truncate", tables::truncate),
     writes("truncate_preserve", tables::truncate_preserve),
     writes("create_namespace", namespaces::create),
@@ -85,8 +98,8 @@ const COMMANDS: &[Command] = &[
     writes("clone_snapshot", snapshots::clone),
     writes("restore_snapshot", snapshots::restore),
     writes("delete_snapshot", snapshots::delete),
-    writes("delete_all_snapshot", snapshots::delete_all),
-    writes("delete_table_snapshots", snapshots::delete_of_tables),
+    asks("delete_all_snapshot", snapshots::delete_all),
+    asks("delete_table_snapshots", snapshots::delete_of_tables),
 ];
 
 /// The keys of hashes, for a line editor to complete.
@@ -101,7 +114,11 @@ pub fn command_names() -> impl Iterator<Item = &'static str> {
 
 /// Whether a statement of this name needs a store that can be written.
 pub fn may_write(name: &str) -> bool {
-    find(name).is_ok_and(|command| command.writes)
+    find(name).is_ok_and(|command| command.effect != Effect::Reads)
+}
+
+pub fn may_ask(name: &str) -> bool {
+    find(name).is_ok_and(|command| command.effect == Effect::Asks)
 }
 
 pub(super) fn find(name: &str) -> Result<&'static Command> {
@@ -116,7 +133,7 @@ pub(super) fn find(name: &str) -> Result<&'static Command> {
 }
 
 /// What a statement of this name says to a question.
-pub(super) fn answer(name: &str) -> Option<bool> {
+pub fn answer(name: &str) -> Option<bool> {
     [(true, ["y", "yes"]), (false, ["n", "no"])]
         .into_iter()
         .find_map(|(answer, words)| words.contains(&&*name.to_lowercase()).then_some(answer))

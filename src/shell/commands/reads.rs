@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
+use super::columns::{check_family, column_and_converter, enabled_view};
 use super::listing::Listing;
 use super::writes::Target;
 use crate::error::{Error, Result, fail};
 use crate::model::text::Printable;
-use crate::model::{
-    Batch, Column, Filter, Pick, RowRange, Scan, Selection, TableName, TableSchema, TableView, Timestamp,
-    limits,
-};
+use crate::model::{Batch, Column, Filter, RowRange, Scan, Selection, TableSchema, Timestamp, limits};
 use crate::shell::Value;
 use crate::shell::arguments::Options;
 use crate::shell::converter::{Converter, shown};
@@ -30,10 +28,12 @@ const WITHOUT_EFFECT: &[&str] = &[
 pub fn get(call: &mut Call<'_>) -> Result<()> {
     let (table, row) = (call.arguments.table()?, call.arguments.bytes("the row")?);
     limits::check_row(&row)?;
-    let mut options = match call.arguments.0.front() {
-        Some(Value::Hash(_)) => call.arguments.options()?,
-        _ => Options(vec![("COLUMNS".to_owned(), Value::Array(call.arguments.rest()))]),
-    };
+    let columns = Vec::from_iter(std::iter::from_fn(|| call.arguments.next_before_options()));
+    let mut options = call.arguments.options()?;
+    if !columns.is_empty() {
+        let more = options.take("COLUMNS", |names, _| Ok(names))?;
+        options.0.push(("COLUMNS".to_owned(), Value::Array(columns.into_iter().chain(more).collect())));
+    }
     let (view, mut scan) = (enabled_view(call, &table)?, Scan::new(RowRange::single(&row)));
     let converters = take_cell_options(&mut options, view.schema(), &mut scan)?;
     let listing = Listing::new(&table, call.session.printer.clone(), converters, &mut options)?;
@@ -96,42 +96,6 @@ pub fn counter(value: &[u8]) -> Result<String> {
     let no_long =
         |_| Error::Invalid(format!("the value '{}' is not the 8 bytes of a counter", Printable(value)));
     Ok(format!("COUNTER VALUE = {}", i64::from_be_bytes(value.try_into().map_err(no_long)?)))
-}
-
-pub fn enabled_view(call: &Call<'_>, table: &TableName) -> Result<Arc<dyn TableView>> {
-    let view = call.db.view(table)?;
-    view.schema().check_enabled(table).map(|()| view)
-}
-
-pub fn check_family(schema: &TableSchema, family: &[u8]) -> Result<()> {
-    if schema.position(family).is_none() {
-        let known: Vec<_> = schema.families.iter().map(|known| format!("{}:*", known.name)).collect();
-        fail!(
-            NotFound,
-            "Unknown column family '{}'! Valid column names: {}",
-            Printable(family),
-            known.join(", ")
-        );
-    }
-    Ok(())
-}
-
-/// Reads `family`, `family:qualifier` or `family:qualifier:toLong`. Any other colon is part of the qualifier.
-pub fn column_and_converter(name: &[u8]) -> Result<(Pick, Option<Converter>)> {
-    let mut pick = Pick::parse(name);
-    let Some(qualifier) = &mut pick.qualifier else { return Ok((pick, None)) };
-    let colon = memchr::memrchr(b':', qualifier);
-    let names_method = |suffix: &&str| {
-        suffix.starts_with("c(")
-            || suffix.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase))
-    };
-    let converter = colon
-        .and_then(|colon| str::from_utf8(&qualifier[colon + 1..]).ok())
-        .filter(names_method)
-        .map(Converter::parse)
-        .transpose()?;
-    qualifier.truncate(colon.filter(|_| converter.is_some()).unwrap_or(usize::MAX));
-    Ok((pick, converter))
 }
 
 /// Unlike the tree's, the bounds of a reversed scan are in its direction, and a prefix replaces them as it stands.

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::reads::{check_family, enabled_view};
+use super::columns::{check_family, enabled_view};
 use crate::error::{Result, fail};
 use crate::model::text::Printable;
 use crate::model::{Compaction, RegionInfo, RegionStatus, Scope, TableName};

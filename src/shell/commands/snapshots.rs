@@ -86,7 +86,7 @@ fn delete_matching(call: &mut Call<'_>, tables: &Pattern, names: &Pattern) -> Re
         Ok(())
     };
     match count {
-        0 => call.reply.line("No snapshots matched the regex"),
+        0 => call.skip_question("No snapshots matched the regex"),
         _ => call.ask(format_args!("Delete the above {count} snapshots"), Box::new(on_yes)),
     }
     Ok(())

@@ -214,12 +214,19 @@ fn for_all(
     tables.iter().for_each(|table| call.reply.line(table));
     let count = tables.len();
     let on_yes = move |call: &mut Call<'_>| {
-        tables.iter().try_for_each(|table| act(call, table))?;
+        // As in HBase, one that fails does not spare the others.
+        let failures: Vec<_> = tables.iter().filter_map(|table| act(call, table).err()).collect();
+        let failed = failures.len();
+        if let Some(first) = failures.into_iter().next() {
+            return Err(
+                first.at(format_args!("{} tables were {done}, and {failed} were not", count - failed))
+            );
+        }
         call.reply.line(format_args!("{count} tables successfully {done}"));
         Ok(())
     };
     match count {
-        0 => call.reply.line(format_args!("No tables matched the regex {}", Printable(text.as_bytes()))),
+        0 => call.skip_question(format_args!("No tables matched the regex {}", Printable(text.as_bytes()))),
         _ => call.ask(format_args!("{verb} the above {count} tables"), Box::new(on_yes)),
     }
     Ok(())

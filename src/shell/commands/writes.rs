@@ -1,6 +1,7 @@
 //! Commands that change cells.
 
-use super::reads::{check_family, column_and_converter, counter, enabled_view};
+use super::columns::{check_family, column_and_converter, enabled_view};
+use super::reads::counter;
 use crate::error::{Result, fail};
 use crate::model::{
     Address, Amount, Applied, Batch, Column, Mutation, Pick, RowRange, Scan, TableName, Timestamp, When,
@@ -40,6 +41,10 @@ fn finish(call: &mut Call<'_>) -> Result<()> {
     call.arguments.options()?.finish(&["ATTRIBUTES"])
 }
 
+fn take_value(call: &mut Call<'_>) -> Result<Vec<u8>> {
+    call.arguments.next("the value")?.or_empty().into_bytes("the value")
+}
+
 /// HBase reads the highest timestamp as none.
 fn take_timestamp(call: &mut Call<'_>) -> Result<Option<Timestamp>> {
     Ok(call
@@ -49,13 +54,13 @@ fn take_timestamp(call: &mut Call<'_>) -> Result<Option<Timestamp>> {
 }
 
 pub fn put(call: &mut Call<'_>) -> Result<()> {
-    let (target, value) = (Target::take(call)?, call.arguments.bytes("the value")?);
+    let (target, value) = (Target::take(call)?, take_value(call)?);
     let when = take_timestamp(call)?.map_or(When::Now, When::At);
     target.apply(call, Mutation::Put { cell: target.cell(), when, value: &value }).map(drop)
 }
 
 pub fn append(call: &mut Call<'_>) -> Result<()> {
-    let (target, suffix) = (Target::take(call)?, call.arguments.bytes("the value")?);
+    let (target, suffix) = (Target::take(call)?, take_value(call)?);
     let applied =
         target.apply(call, Mutation::Append { cell: target.cell(), when: When::Now, suffix: &suffix })?;
     call.reply.line(format_args!("CURRENT VALUE = {}", shown(&applied.values[0])));
