@@ -45,13 +45,22 @@ struct State {
     history: Vec<Relink>,
     calls: u64,
     failing_calls: std::ops::Range<u64>,
+    ignores_sync: fn(&Path) -> bool,
     lock: Weak<()>,
 }
 
 impl Default for State {
     fn default() -> Self {
         let (links, history, lock) = Default::default();
-        Self { nodes: vec![Node::Dir], links, history, calls: 0, failing_calls: 0..0, lock }
+        Self {
+            nodes: vec![Node::Dir],
+            links,
+            history,
+            calls: 0,
+            failing_calls: 0..0,
+            ignores_sync: |_| false,
+            lock,
+        }
     }
 }
 
@@ -64,6 +73,11 @@ impl SimDisk {
     /// Makes the calls with these numbers fail, with no effect.
     pub fn fail_calls(&self, calls: std::ops::Range<u64>) {
         self.0.lock().failing_calls = calls;
+    }
+
+    /// Makes the syncs of these files and directories do nothing, as if the code had forgotten them.
+    pub fn ignore_syncs(&self, of: fn(&Path) -> bool) {
+        self.0.lock().ignores_sync = of;
     }
 
     /// A copy with all that was synced, and a random share of the other sectors and changes of names.
@@ -95,6 +109,10 @@ impl SimDisk {
         let (bytes, synced) = state.file(node).expect("a file to damage");
         change(bytes);
         *synced = bytes.len();
+    }
+
+    fn sync(&self, path: &Path, sync: impl FnOnce(&mut State) -> io::Result<()>) -> Result<()> {
+        self.call("sync", path, |state| if (state.ignores_sync)(path) { Ok(()) } else { sync(state) })
     }
 
     fn call<T>(
@@ -213,7 +231,7 @@ impl Disk for SimDisk {
     }
 
     fn sync_dir(&self, dir: &Path) -> Result<()> {
-        self.call("sync", dir, |state| {
+        self.sync(dir, |state| {
             let dir = state.find(dir)?;
             for change in &mut state.history {
                 change.synced |= change.from.iter().chain(&change.to).any(|link| link.0 == dir);
@@ -223,7 +241,7 @@ impl Disk for SimDisk {
     }
 
     fn sync_file(&self, path: &Path) -> Result<()> {
-        self.call("sync", path, |state| state.sync_file(state.find(path)?))
+        self.sync(path, |state| state.sync_file(state.find(path)?))
     }
 
     fn space(&self) -> Result<Space> {
@@ -260,7 +278,7 @@ impl WriteFile for SimFile {
     }
 
     fn sync(&self) -> Result<()> {
-        self.disk.call("sync", &self.path, |state| state.sync_file(self.node))
+        self.disk.sync(&self.path, |state| state.sync_file(self.node))
     }
 }
 

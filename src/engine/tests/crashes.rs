@@ -1,31 +1,45 @@
-//! Each I/O call fails in turn, and the power is cut at each.
+//! Each I/O call fails in turn, and the power is cut at each. `CELLFS_SEEDS` asks for more than one history.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 
 use fastrand::Rng;
 
 use super::model::{Model, Write, random_load};
-use super::{Fixture, Line, configure};
+use super::{Fixture, Line, configure, lines};
 use crate::disk::SimDisk;
-use crate::error::Result;
-use crate::model::{Admin, Bounds, Compaction, Inspect, Scope, Tables};
+use crate::error::{Result, fail};
+use crate::hbck;
+use crate::layout::paths;
+use crate::model::{
+    Admin, Bounds, Compaction, Inspect, RowRange, Scan, Scope, TableName, TableSchema, Tables,
+};
 
 const ROWS: u32 = 6;
 
-/// What a crash may leave: any state from the last one that was synced to the last one attempted.
-struct Outcomes(Vec<Vec<Line>>);
+/// What a crash may leave.
+struct Outcomes {
+    /// Any state from the last one that was synced to the last one attempted.
+    table: Vec<Vec<Line>>,
+    /// What the snapshot and its clone hold, if they hold anything.
+    kept: Vec<Line>,
+}
 
 /// Stops at the first error if `stop` is set, and otherwise carries on as a daemon would.
 fn workload(store: &Fixture, seed: u64, stop: bool) -> Outcomes {
     let (random, mut model, scope) = (&mut Rng::with_seed(seed), Model::new(3), Scope::table(&store.table));
     let mut possible = vec![model.lines()];
     let mut kept = model.clone();
-    for step in 0..24 {
+    let clone = &TableName::parse("clone").unwrap();
+    for step in 0..28 {
         let (mut next, mut synced) = (model.clone(), false);
         let result = match step % 12 {
             _ if step == 3 => store.engine.split(&scope, &[b"r03".to_vec()]).map(drop),
-            _ if step == 8 => store.engine.take_snapshot(&store.table, "s").map(|()| kept = model.clone()),
+            _ if step == 8 => {
+                kept = model.clone();
+                store.engine.take_snapshot(&store.table, "s")
+            }
             _ if step == 11 => merge_all(store),
             _ if step == 13 => store.engine.split(&scope, &[b"r02".to_vec(), b"r04".to_vec()]).map(drop),
             _ if step == 15 => {
@@ -36,7 +50,10 @@ fn workload(store: &Fixture, seed: u64, stop: bool) -> Outcomes {
                 next = kept.clone();
                 store.engine.restore(&store.table, "s").map(|_| synced = true)
             }
-            _ if step == 20 => store.engine.delete_snapshot("s"),
+            _ if step == 20 => store.engine.create_table(clone, TableSchema::default(), &[]),
+            _ if step == 23 => store.engine.restore(clone, "s").map(drop),
+            _ if step == 24 => store.engine.delete_snapshot("s"),
+            _ if step == 25 => store.engine.drop_table(clone).map(drop),
             2 | 7 => store.engine.flush(&scope).map(|files| synced = files > 0),
             4 => store.engine.sync().map(|()| synced = true),
             5 => {
@@ -64,7 +81,7 @@ fn workload(store: &Fixture, seed: u64, stop: bool) -> Outcomes {
         }
         possible.push(model.lines());
     }
-    Outcomes(possible)
+    Outcomes { table: possible, kept: kept.lines() }
 }
 
 fn merge_all(store: &Fixture) -> Result<()> {
@@ -75,47 +92,91 @@ fn merge_all(store: &Fixture) -> Result<()> {
         .map(drop)
 }
 
-fn for_each_call(seed: u64, fails_for: u64, mut check: impl FnMut(&Fixture, Outcomes, u64)) {
-    let clean = Fixture::new("f; g");
-    let first = clean.disk.calls();
-    workload(&clean, seed, true);
-    for call in first..clean.disk.calls() {
-        let store = Fixture::new("f; g");
-        store.disk.fail_calls(call..call.saturating_add(fails_for));
-        let outcomes = workload(&store, seed, fails_for > 1);
-        store.disk.fail_calls(0..0);
-        check(&store, outcomes, call);
+/// Stops at the first point that `check` finds fault with, and gives its reason.
+fn for_each_call(
+    first_seed: u64,
+    fails_for: u64,
+    prepare: impl Fn(&SimDisk),
+    check: impl Fn(&Fixture, &Outcomes, u64) -> Result<()>,
+) -> Result<()> {
+    let (seeds, mut points) = (std::env::var("CELLFS_SEEDS").map_or(1, |seeds| seeds.parse().unwrap()), 0);
+    for seed in (0..seeds).map(|number: u64| first_seed + number * 10) {
+        let clean = Fixture::new("f; g");
+        let first = clean.disk.calls();
+        workload(&clean, seed, true);
+        for call in first..clean.disk.calls() {
+            let store = Fixture::new("f; g");
+            prepare(&store.disk);
+            store.disk.fail_calls(call..call.saturating_add(fails_for));
+            let outcomes = workload(&store, seed, fails_for > 1);
+            store.disk.fail_calls(0..0);
+            check(&store, &outcomes, seed << 32 | call)
+                .map_err(|error| error.at(format_args!("seed {seed}, call {call}")))?;
+            points += 1;
+        }
     }
+    println!("{points} crash points");
+    Ok(())
 }
 
-fn assert_recovers(store: &Fixture, outcomes: Outcomes, call: u64) {
-    for seed in call..call + 2 {
-        let recovered = store.after_power_loss(seed).unwrap_or_else(|error| panic!("call {call}: {error}"));
-        assert!(outcomes.0.contains(&recovered.all().unwrap()), "call {call}, seed {seed}");
-        recovered.assert_meta_is_true();
-        recovered.put("r", "f:q", "still writable");
+fn recovers(store: &Fixture, outcomes: &Outcomes, seed: u64) -> Result<()> {
+    check_recovered(&store.after_power_loss(seed)?, outcomes)
+}
+
+fn check_recovered(store: &Fixture, outcomes: &Outcomes) -> Result<()> {
+    if !outcomes.table.contains(&store.all()?) {
+        fail!(Invalid, "the table is in no state that it passed through since its last sync");
     }
+    let snapshots = store.engine.snapshots().into_iter().filter(|name| name == "s" || name.contains("clone"));
+    let clones = store.engine.tables().into_iter().filter(|table| table.table() == "clone");
+    for copy in snapshots.map(|name| TableName::of_snapshot(&name).unwrap()).chain(clones) {
+        let found = lines(&*store.engine.view(&copy)?, &Scan::new(RowRange::default()).all_versions())?;
+        if found != outcomes.kept && !(found.is_empty() && copy.table().contains("clone")) {
+            fail!(Invalid, "{copy} is not whole");
+        }
+    }
+    let report = hbck::check(&store.disk, &*store.engine, None, true)?;
+    if report.is_inconsistent() {
+        fail!(Unclean, "{}", report.text(true));
+    }
+    store.assert_meta_is_true();
+    store.put("r", "f:q", "still writable");
+    Ok(())
 }
 
 #[test]
 fn power_loss_at_any_call_keeps_what_was_synced_and_tears_nothing() {
-    for_each_call(0, u64::MAX, assert_recovers);
+    for_each_call(0, u64::MAX, |_| (), recovers).unwrap();
 }
 
 #[test]
 fn one_failed_call_changes_nothing_or_stops_writes() {
-    for_each_call(2, 1, assert_recovers);
+    for_each_call(2, 1, |_| (), recovers).unwrap();
 }
 
 #[test]
 fn a_second_crash_during_recovery_loses_nothing() {
-    for_each_call(3, u64::MAX, |store, outcomes, call| {
-        let disk = store.disk.after_power_loss(call);
-        disk.fail_calls(Rng::with_seed(call).u64(..90)..u64::MAX);
+    let crash_twice = |store: &Fixture, outcomes: &Outcomes, seed| {
+        let disk = store.disk.after_power_loss(seed);
+        disk.fail_calls(Rng::with_seed(seed).u64(..120)..u64::MAX);
         drop(Fixture::open(disk.clone(), store.clock.clone()));
-        let recovered = Fixture::open(disk.after_power_loss(call), store.clock.clone()).unwrap();
-        assert!(outcomes.0.contains(&recovered.all().unwrap()), "call {call}");
-    });
+        check_recovered(&Fixture::open(disk.after_power_loss(seed), store.clock.clone())?, outcomes)
+    };
+    for_each_call(3, u64::MAX, |_| (), crash_twice).unwrap();
+}
+
+#[test]
+fn these_tests_notice_a_missing_sync() {
+    let forgotten: [fn(&Path) -> bool; 5] = [
+        |path| path.extension().is_some_and(|extension| extension == "wal"),
+        |path| path.ends_with(paths::WALS),
+        |path| path.parent().is_some_and(|dir| dir.ends_with(paths::TMP)),
+        |path| path.as_os_str().is_empty(),
+        |path| path.ends_with("f"),
+    ];
+    for (number, of) in forgotten.into_iter().enumerate() {
+        assert!(for_each_call(0, u64::MAX, |disk| disk.ignore_syncs(of), recovers).is_err(), "sync {number}");
+    }
 }
 
 #[test]

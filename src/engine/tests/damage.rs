@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::model::random_load;
 use super::{Fixture, configure, options};
 use crate::disk::{Disk, SimDisk};
 use crate::engine::{Engine, Options};
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::layout::paths;
-use crate::model::{Admin, Scope, TableName, TableSchema, Tables};
+use crate::model::{Admin, Cell, Compaction, RowRange, Scan, Scope, TableName, TableSchema, Tables};
 
 fn files_under(disk: &SimDisk, dir: &Path) -> Vec<PathBuf> {
     let visit = |entry: crate::disk::DirEntry| {
@@ -19,7 +20,7 @@ fn files_under(disk: &SimDisk, dir: &Path) -> Vec<PathBuf> {
 
 /// Has a store file and a logged edit.
 fn small_store() -> Fixture {
-    let store = Fixture::new("f");
+    let store = Fixture::new("f; g");
     (0..3).for_each(|version| store.put("flushed", "f:q", &format!("v{version}")));
     store.engine.flush(&Scope::default()).unwrap();
     store.put("logged", "f:q", "v");
@@ -27,23 +28,74 @@ fn small_store() -> Fixture {
     store
 }
 
+/// Has a file of every kind: with a snapshot, its clone, a split's references, an import and a log.
+fn store_of_every_kind() -> Fixture {
+    let (store, clone) = (small_store(), &TableName::parse("clone").unwrap());
+    store.load(&random_load(&mut fastrand::Rng::with_seed(1), 4)).unwrap();
+    store.engine.take_snapshot(&store.table, "s").unwrap();
+    store.engine.create_table(clone, TableSchema::default(), &[]).unwrap();
+    store.engine.restore(clone, "s").unwrap();
+    store.engine.compact(&Scope::table(&store.table), Compaction::Major).unwrap();
+    store.engine.split(&Scope::table(&store.table), &[b"g".into()]).unwrap();
+    store.put("logged", "f:q", "again");
+    store.engine.sync().unwrap();
+    files_under(&store.disk, Path::new(paths::WALS))
+        .iter()
+        .for_each(|log| store.disk.sync_file(log).unwrap());
+    store
+}
+
+/// Every table's schema and cells.
+fn everything(store: &Fixture) -> Result<String> {
+    let snapshots = store.engine.snapshots().into_iter().map(|name| TableName::of_snapshot(&name).unwrap());
+    let read = |table: TableName| {
+        let mut cells = Vec::new();
+        let note = &mut |cell: Cell<'_>| cells.extend([cell.key.bytes(), cell.value].concat());
+        store.engine.view(&table)?.visit(&Scan::new(RowRange::default()).all_versions(), note)?;
+        Ok(format!("{table} {:?} {}\n", store.engine.schema(&table)?, cells.escape_ascii()))
+    };
+    store.engine.tables().into_iter().chain(snapshots).map(read).collect()
+}
+
 #[test]
-fn a_flipped_bit_in_a_table_gives_an_error_or_the_right_answer() {
-    let store = small_store();
-    let expected = store.all().unwrap();
-    for path in files_under(&store.disk, &paths::table(&store.table)) {
-        // The far end of a store file is its trailer's padding.
-        for offset in 0..store.disk.open(&path).unwrap().size().min(1200) as usize {
+fn a_flipped_bit_or_a_cut_in_any_file_gives_an_error_or_the_right_answer() {
+    let (store, mut faults) = (store_of_every_kind(), Vec::new());
+    let expected = everything(&store).unwrap();
+    let newest_log = files_under(&store.disk, Path::new(paths::WALS)).pop().unwrap();
+    for path in files_under(&store.disk, Path::new("")) {
+        let (bytes, is_catalog) =
+            (store.disk.read(&path).unwrap(), path.to_str().unwrap().contains("data/hbase"));
+        // Most of a store file's trailer is padding.
+        let offsets = (0..bytes.len())
+            .filter(|&offset| bytes[offset..].iter().take(32).any(|&byte| byte != 0) || offset % 256 == 0);
+        for (offset, cut) in offsets
+            .step_by(if is_catalog { 13 } else { 1 })
+            .flat_map(|offset| [(offset, false), (offset, true)])
+        {
+            // A cut there cannot be told from the power failing earlier.
+            if cut && (path == newest_log || offset % 7 != 0) {
+                continue;
+            }
             let disk = store.disk.after_power_loss(0);
-            disk.damage(&path, |bytes| bytes[offset] ^= 1 << (offset % 8));
-            match Fixture::open(disk, store.clock.clone()).unwrap().all() {
-                Ok(lines) => assert_eq!(lines, expected, "{path:?} at {offset}"),
-                Err(error) => {
-                    assert!(error.to_string().contains("data/default/t"), "{path:?} at {offset}: {error}")
-                }
+            disk.damage(
+                &path,
+                |bytes| if cut { bytes.truncate(offset) } else { bytes[offset] ^= 1 << (offset % 8) },
+            );
+            let place = path.iter().take(3).collect::<PathBuf>();
+            let names_it = |error: &Error| {
+                [place.to_str().unwrap(), ".hbase-snapshot/s", "format version"]
+                    .iter()
+                    .any(|name| error.to_string().contains(name))
+            };
+            match Fixture::open(disk, store.clock.clone()).and_then(|store| everything(&store)) {
+                Ok(found) if found == expected => {}
+                Err(error) if names_it(&error) => {}
+                other => faults
+                    .push(format!("{path:?} at {offset}, cut: {cut}: {:?}", other.map(|_| "a wrong answer"))),
             }
         }
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
