@@ -180,6 +180,30 @@ fn lost_descriptors_are_inferred_and_dead_files_passed_over() {
 
 #[test]
 #[ignore = "needs the public samples"]
+fn hbck_checks_a_root_and_adopt_mends_its_copy() {
+    with_sample(
+        r#"
+        is_clean() { cellfs hbck $1 --deep > report || complain "$(cat report)"; }
+        is_clean root; is_clean $CELLFS_SAMPLES/hbase-2.2.3-root
+        mount_store; is_clean $M; fails 'echo > $M/control/repair' adopt; unmount
+        fails 'cellfs repair root' adopt
+
+        rm -r root/hbase.version $U/unflushed/*/.regioninfo root/data/hbase/meta
+        truncate -s -100 $(ls $U/disabled/*/f/* | head -n 1)
+        exits 1 cellfs hbck root > report
+        mentions report 'ERROR version-file' 'ERROR region-info in table unflushed' 'ERROR corrupt-file in table disabled' 'ERROR (meta-|not-on)'
+        cellfs adopt root db 2> err; mentions err 'corrupt-file' 'repaired'
+        is_clean db; is_whole db
+
+        flip_byte $(ls $U/disabled/*/f/* | head -n 1) 45
+        exits 3 cellfs adopt root partial 2> err; mentions err 'cells are lost'
+        is_clean partial
+        "#,
+    );
+}
+
+#[test]
+#[ignore = "needs the public samples"]
 fn a_root_of_hbase_2_2_opens() {
     run(r#"
         root=$CELLFS_SAMPLES/hbase-2.2.3-root

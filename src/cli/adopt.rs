@@ -1,14 +1,18 @@
 //! `cellfs adopt`.
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
 use super::import::progress_bar;
+use super::losses::PARTIAL_RESCUE;
 use super::options::Options;
 use super::store;
 use crate::disk::{Disk, LocalDisk};
+use crate::hbck::{self, Finding};
+use crate::model::Unheld;
 use crate::rescue::{self, Adoption, Rescued};
 
 #[derive(clap::Args)]
@@ -23,7 +27,7 @@ pub struct Arguments {
     accept_loss: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (root_path, dest_path) = (store::resolve(&arguments.root)?, store::resolve(&arguments.dest)?);
     let (root, dest): (Arc<dyn Disk>, Arc<dyn Disk>) =
         (Arc::new(LocalDisk::new(&root_path)), Arc::new(LocalDisk::new(&dest_path)));
@@ -54,12 +58,18 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     );
 
     store::create_dir(&dest_path)?;
-    let lock = dest.lock()?;
+    let _lock = dest.lock()?;
     check_empty()?;
     let bar = progress_bar(Some(adoption.size_bytes())).with_message("copying");
     let copied = adoption.copy_to(&dest, &|bytes| bar.inc(bytes));
     copied.with_context(|| format!("{dest_name} is unfinished, and must be removed"))?;
-    drop((bar, lock));
-    // REPAIR HERE: `dest` is a whole store, unlocked, which no command opens until the next line.
-    Ok(adoption.finish(&*dest)?)
+    drop(bar);
+    let report = hbck::repair(&dest, &Unheld, None)
+        .with_context(|| format!("{dest_name} is unfinished, and must be removed"))?;
+    adoption.finish(&*dest)?;
+    if !report.findings.is_empty() {
+        eprint!("{}", report.text(false));
+    }
+    let is_partial = !arguments.accept_loss && report.findings.iter().any(Finding::is_a_loss);
+    Ok(if is_partial { ExitCode::from(PARTIAL_RESCUE) } else { ExitCode::SUCCESS })
 }

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use super::options::Options;
 use super::place::{self, CHUNK_BYTES, Mode, Place, TreePath};
-use super::store;
-use crate::disk::{Disk, LocalDisk};
+use super::store::{self, StoreFiles};
+use crate::rescue::READ_ONLY_REASON;
+
 use crate::error::Error;
 use crate::hbck::{self, Request, Task};
 use crate::layout::root;
@@ -145,7 +146,10 @@ fn through_mount(mount: &dyn Place, table: Option<&TableName>, request: Request)
 }
 
 fn on_store(path: &Path, table: Option<&TableName>, request: Request) -> Result<(Vec<u8>, bool)> {
-    let disk: Arc<dyn Disk> = Arc::new(LocalDisk::new(path));
+    let cannot_open = || format!("cannot open {}", path.display());
+    let StoreFiles { disk, rescue_notes } =
+        store::files(path, &Options::for_command(true)).with_context(cannot_open)?;
+    ensure!(rescue_notes.is_none() || !request.changes(), READ_ONLY_REASON);
     let prepare = || {
         root::check_version(&*disk)?;
         let lock = store::patiently(|| if request.changes() { disk.lock() } else { disk.lock_shared() })?;
@@ -159,7 +163,7 @@ fn on_store(path: &Path, table: Option<&TableName>, request: Request) -> Result<
         }
         Ok::<_, Error>(lock)
     };
-    let _lock = prepare().with_context(|| format!("cannot open {}", path.display()))?;
-    let outcome = request.run(&disk, &Unheld, table, &[])?;
+    let _lock = prepare().with_context(cannot_open)?;
+    let outcome = request.run(&disk, &Unheld, table, &rescue_notes.unwrap_or_default())?;
     Ok((outcome.text.into(), outcome.unmended == 0))
 }

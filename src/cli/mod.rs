@@ -81,7 +81,7 @@ pub fn main() -> ExitCode {
         Command::Export(arguments) => export::run(&arguments),
         Command::Hbck(arguments) => hbck::check(&arguments),
         Command::Repair(arguments) => hbck::repair(&arguments),
-        Command::Adopt(arguments) => adopt::run(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Adopt(arguments) => adopt::run(&arguments),
         Command::Wal(arguments) => wal::run(&arguments),
         Command::Hfile(arguments) => hfile::run(&arguments).map(|()| ExitCode::SUCCESS),
     };

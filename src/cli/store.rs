@@ -87,7 +87,6 @@ pub fn open(store: &Path, options: &Options) -> Result<(Arc<Engine>, Tree)> {
         import_bytes: options.import_bytes(),
         inode_bytes: options.inode_bytes(),
         spool_bytes: options.spool_bytes,
-        known_faults: Vec::new(),
     };
     Ok((engine.clone(), Tree::new(engine, disk, errors, settings)))
 }

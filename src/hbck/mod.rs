@@ -14,6 +14,7 @@ mod files;
 mod health;
 mod journal;
 mod logs;
+mod notes;
 mod report;
 mod request;
 mod snapshots;

@@ -32,6 +32,8 @@ pub enum Fault {
     UnreadableFile,
     CorruptLog,
     MissingLog,
+    UnplacedEdits,
+    FileList,
     Snapshot,
     MetaLost,
     MetaDamaged,
@@ -62,6 +64,13 @@ impl Finding {
             rows: Vec::new(),
             fix: fix.to_string(),
         }
+    }
+
+    /// Whether cells may be gone for good.
+    pub fn is_a_loss(&self) -> bool {
+        use Fault::*;
+        matches!(self.fault, Hole | DanglingReference | DanglingLink | UnreadableFile | Snapshot | CorruptLog)
+            || (self.fault == CorruptFile && !self.rows.is_empty())
     }
 
     pub fn at(mut self, paths: impl IntoIterator<Item = PathBuf>) -> Self {

@@ -8,6 +8,7 @@ use crate::disk::Disk;
 use crate::error::{Result, fail};
 use crate::model::text::Printable;
 use crate::model::{Hold, TableName};
+use crate::rescue::Note;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
@@ -62,13 +63,13 @@ impl Request {
         matches!(self.task, Task::Repair | Task::Undo)
     }
 
-    /// `known` are faults that `disk` no longer shows, since it is an HBase root made fit to be read.
+    /// `notes` are those of the HBase root that `disk` stands for.
     pub fn run(
         self,
         disk: &Arc<dyn Disk>,
         holder: &dyn Hold,
         table: Option<&TableName>,
-        known: &[Finding],
+        notes: &[Note],
     ) -> Result<Outcome> {
         let mut report = match self.task {
             Task::Check { deep } => super::check(&**disk, holder, table, deep)?,
@@ -78,7 +79,10 @@ impl Request {
         };
         report.findings.splice(
             ..0,
-            known.iter().filter(|finding| table.is_none() || finding.table.as_ref() == table).cloned(),
+            notes
+                .iter()
+                .filter(|note| table.is_none() || note.table.is_none() || note.table.as_ref() == table)
+                .map(Finding::from),
         );
         let unmended = if report.is_inconsistent() { report.findings.len() } else { 0 };
         Ok(Outcome { text: if self.json { report.json() } else { report.text(self.details) }, unmended })

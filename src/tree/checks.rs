@@ -25,7 +25,12 @@ impl Tree {
             if request.changes() {
                 self.check_writable()?;
             }
-            let outcome = request.run(&self.disk, &*self.db, table, &self.settings.known_faults);
+            let outcome = request.run(
+                &self.disk,
+                &*self.db,
+                table,
+                self.settings.rescue_notes.as_deref().unwrap_or_default(),
+            );
             if request.changes() {
                 self.db.tables().iter().for_each(|table| self.schema_changed(table));
             }

@@ -56,7 +56,7 @@ pub use resolve::Entry;
 
 use crate::disk::{Disk, Scratch, Space};
 use crate::error::{Result, fail};
-use crate::hbck::Finding;
+
 use crate::model::{Database, TableName, Timestamp};
 use crate::rescue::{Note, READ_ONLY_REASON};
 
@@ -73,8 +73,6 @@ pub struct Settings {
     pub inode_bytes: usize,
     /// What the results under `scan/` may take on disk, together.
     pub spool_bytes: u64,
-    /// What was wrong with an HBase root before it was made fit to be read, for `hbck` to report.
-    pub known_faults: Vec<Finding>,
 }
 
 /// What the tree needs of the kernel's caches.

@@ -39,7 +39,6 @@ impl Kernel {
             import_bytes: 16 << 20,
             inode_bytes: 1 << 20,
             spool_bytes: 1 << 30,
-            known_faults: Vec::new(),
         };
         Self { tree: Tree::new(engine, disk, Arc::new(ErrorLog::default()), settings), names: HashMap::new() }
     }
