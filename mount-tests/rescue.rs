@@ -78,6 +78,7 @@ fn adopt_replaces_nothing_and_leaves_no_store_half_made() {
     with_sample(
         r#"
         fails 'cellfs adopt root expected' 'not empty'; fails 'cellfs adopt root root/db' inside
+        fails 'cellfs export root root/out' inside; absent root/out
         fails 'cellfs adopt expected db' 'not a root'; absent db
         (ulimit -c 0 -f 60; TMPDIR=$W; rm -r root/WALs/*/*[0-9]; ! cellfs adopt root db --accept-loss 2> /dev/null)
         fails 'cellfs mount db m' 'has not finished'; fails 'cellfs scan db bulk count' 'has not finished'
@@ -138,6 +139,89 @@ fn a_missing_or_damaged_log_is_said_everywhere() {
         truncate -s 0 $LOG; is_lossy 'no header'
         rm $LOG; is_lossy 'has no log, though table shop:orders'
         rm -r root/WALs; is_lossy 'no log of hbase:meta'
+        "#,
+    );
+}
+
+#[test]
+#[ignore = "needs the public samples"]
+fn a_table_cloned_under_its_old_name_gets_none_of_the_old_edits() {
+    with_sample(
+        r#"
+        # As if dropped, and cloned from a snapshot of when it was empty.
+        region=$(echo $U/disabled/*/); rm $region/f/*; mv $region/recovered.edits/{8,1}.seqid
+        is "$(cellfs scan root disabled count 2>&1)" 0
+        # Edits that come after the close are the clone's, though their ids are lower.
+        python3 - $(grep -l $'\x08disabled' root/WALs/*/*[0-9]) <<'END'
+        import re, sys
+        for name in sys.argv[1:]:
+            log = bytearray(open(name, "rb").read())
+            for key in list(re.finditer(rb"\x12\x08disabled\x18.\x20.{6}", log, re.S))[-1:]:
+                log[key.end() - 1] -= 1
+            open(name, "wb").write(log)
+        END
+        is_whole root
+        "#,
+    );
+}
+
+#[test]
+#[ignore = "needs the public samples"]
+fn files_that_a_logged_compaction_replaced_are_passed_over() {
+    with_sample(
+        r#"
+        store=$(echo $U/bulk/*/f); cp $U/disabled/*/f/* $store/abcd
+        python3 - $LOG $(basename $(dirname $store)) $(ls $store | grep -E '^.{32}$') <<'END'
+        import struct, sys
+        log, region, own = sys.argv[1], sys.argv[2].encode(), sys.argv[3].encode()
+        field = lambda number, value: bytes([number << 3 | 2, len(value)]) + value
+        # The second has lost its output, so its input is still needed.
+        for seq, replaced, output in (100, b"abcd", own), (101, own, b"ef"):
+            key = field(1, region) + field(2, b"bulk") + bytes([0x18, seq, 0x20, 1, 0x38, 1])
+            column = b"\0\1\0\x0aMETAFAMILYHBASE::COMPACTION" + struct.pack(">qB", 1, 4)
+            value = field(3, b"f") + field(4, replaced) + field(5, output)
+            lengths = struct.pack(">3i", 8 + len(column + value), len(column), len(value))
+            open(log, "ab").write(bytes([len(key)]) + key + lengths + column + value)
+        END
+        is_whole root; holds err
+        "#,
+    );
+}
+
+#[test]
+#[ignore = "needs the public samples"]
+fn a_table_that_only_meta_knows_is_lost() {
+    with_sample(
+        r#"
+        rm -r $U/clone/cafd*; exports root 3; mentions out/LOST '^clone'
+        exits 3 cellfs adopt root holed 2> err
+        rm -r $U/clone; exports root 3; mentions out/LOST '^clone.*meta has the table'
+        fails 'cellfs adopt root db' 'default/clone is missing' accept-loss
+        "#,
+    );
+}
+
+#[test]
+#[ignore = "needs the public samples"]
+fn leftover_markers_and_capitals_in_a_host_name_are_no_loss() {
+    with_sample(
+        r#"
+        for region in $U/{dropped,bulk}/{aa,bb}; do mkdir -p $region/recovered.edits; touch $region/recovered.edits/9.seqid; done
+        sed -i s/localhost:/LocalHost:/g $META_LOG
+        is_whole root; is "$(grep -v dropped/.tabledesc err)" ''
+        "#,
+    );
+}
+
+#[test]
+#[ignore = "needs the public samples"]
+fn missing_logs_are_noticed_with_the_markers_of_hbase_1() {
+    with_sample(
+        r#"
+        mv root/data/hbase/meta/*/recovered.edits/1.seqid root/data/hbase/meta/1588230740/recovered.edits/3.seqid
+        for region in $U/unflushed/*/; do rm $region/f/*; mv $region/recovered.edits/{1,2}.seqid; done
+        rm -r root/WALs
+        exports root 3; mentions out/LOST 'no log of hbase:meta' '^unflushed.*has no log'
         "#,
     );
 }

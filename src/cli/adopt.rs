@@ -36,10 +36,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         rescue::is_hbase_root(&*root)?,
         "{root_name} is not a root that HBase wrote: that holds hbase.version and data/"
     );
-    ensure!(
-        !dest_path.starts_with(&root_path),
-        "the new store must not lie inside the root, which is never changed"
-    );
+    store::check_outside_root(&dest_path, &root_path)?;
     let check_empty = || {
         rescue::check_adoption_finished(&*dest).with_context(|| format!("cannot use {dest_name}"))?;
         let is_empty = dest.list("".as_ref())?.iter().all(|entry| entry.name == "lost+found");

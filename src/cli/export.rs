@@ -28,6 +28,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let out = &store::resolve(&arguments.out)?;
+    store::check_outside_root(out, &store::resolve(&arguments.place)?)?;
     let is_in_use = out.read_dir().is_ok_and(|mut entries| entries.next().is_some());
     ensure!(
         !is_in_use,
@@ -55,25 +56,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     Ok(ExitCode::from(PARTIAL_RESCUE))
 }
 
-/// What a root that HBase wrote lacks, such as a log: a table, or `*` for any, and the cause.
-fn lost_at_open(place: &dyn Place) -> Result<Vec<(String, Loss)>> {
-    let (mut status, mut text) = (place.open(&TreePath::default().join("status"), Mode::READ)?, Vec::new());
-    let mut buffer = vec![0; CHUNK_BYTES];
-    while let length @ 1.. = status.read(&mut buffer)? {
-        text.extend_from_slice(&buffer[..length]);
-    }
-    let text = String::from_utf8_lossy(&text);
-    let losses = text.lines().filter_map(|line| line.strip_prefix("lost ")?.split_once('\t'));
-    Ok(losses
-        .map(|(table, cause)| (table.to_owned(), Loss { rows: RowRange::default(), cause: cause.to_owned() }))
-        .collect())
-}
-
 /// Returns what could not be read.
 fn export_all(place: &dyn Place, out: &Path) -> Result<Vec<(String, Loss)>> {
     let mut namespaces = place.list(&TreePath::data())?;
     namespaces.retain(|namespace| namespace != TableName::SYSTEM_NAMESPACE);
-    let mut lost = lost_at_open(place)?;
+    let mut lost = losses::at_open(place)?;
     for namespace in namespaces {
         let namespace_dir = out.join(if namespace == LOST { "%4COST" } else { &namespace });
         make_dir(&namespace_dir)?;

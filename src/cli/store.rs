@@ -30,6 +30,16 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
     }
 }
 
+/// Refuses to write at `output` if that is within `input` and HBase wrote that. Both are resolved.
+pub fn check_outside_root(output: &Path, input: &Path) -> Result<()> {
+    ensure!(
+        !output.starts_with(input) || !rescue::is_hbase_root(&LocalDisk::new(input))?,
+        "{} lies inside HBase's root, which is never changed: name a directory outside it",
+        output.display()
+    );
+    Ok(())
+}
+
 /// For its owner alone, as befits a directory that will hold tables. It may exist.
 pub fn create_dir(dir: &Path) -> Result<()> {
     let created = DirBuilder::new().recursive(true).mode(0o700).create(dir);

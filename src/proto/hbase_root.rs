@@ -64,6 +64,17 @@ pub struct CompactionInputs {
     pub names: Vec<String>,
 }
 
+/// What a log's marker tells of a finished compaction.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct LoggedCompaction {
+    #[prost(string, required, tag = "3")]
+    pub family: String,
+    #[prost(string, repeated, tag = "4")]
+    pub inputs: Vec<String>,
+    #[prost(string, repeated, tag = "5")]
+    pub outputs: Vec<String>,
+}
+
 /// A table's descriptor, with the second list of settings that it and each family have.
 #[derive(Clone, PartialEq, prost::Message)]
 pub struct TableSettings {

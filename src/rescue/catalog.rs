@@ -67,7 +67,8 @@ impl Catalog {
         info.retired |= ["SPLIT", "MERGED"].contains(&state);
         let opened = || {
             let server = str::from_utf8(value("server")?).ok()?.rsplit_once(':')?;
-            let server = format!("{},{},{}", server.0, server.1, number("serverstartcode")?);
+            // The column keeps the case of the host's name, and the directory does not.
+            let server = format!("{},{},{}", server.0.to_lowercase(), server.1, number("serverstartcode")?);
             Some((server, SeqId(number("seqnumDuringOpen")?)))
         };
         self.add(info, opened().filter(|_| !["CLOSED", "OFFLINE"].contains(&state)));

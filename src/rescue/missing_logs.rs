@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::layout::paths;
 use crate::model::SeqId;
 
-/// What a region marks when it is first opened.
-const FIRST_OPEN: SeqId = SeqId(1);
+/// The most that a region marks when it is first opened: 2 in HBase 1, and 1 since.
+pub(super) const FIRST_OPEN: SeqId = SeqId(2);
 
 /// For a region that meta says nothing of. One that was opened again and has not flushed since looks closed.
 fn was_left_open(region: &Region) -> bool {
@@ -24,7 +24,11 @@ fn was_left_open(region: &Region) -> bool {
 
 impl Rescue {
     pub(super) fn look_for_meta_log(&mut self, meta: &Tables, logs: &[PathBuf]) {
-        if let Some(region) = live_regions(meta).find(|region| logs.is_empty() && was_left_open(region)) {
+        // Meta always has rows, so a close would have left a file.
+        let was_open = |region: &&Region| {
+            was_left_open(region) || (region.content.flushed.is_empty() && !region.content.is_recovering)
+        };
+        if let Some(region) = live_regions(meta).find(was_open).filter(|_| logs.is_empty()) {
             let cause = "has no log of hbase:meta, which was open: the latest splits, merges and table states may be missing";
             self.notes.push(
                 Note::about(NoteKind::MissingLog, paths::WALS, cause)

@@ -135,6 +135,13 @@ impl Rescue {
         for (name, table) in &tables {
             self.describe_regions(&table.regions)?;
             self.describe_table(name, table.descriptor.as_ref(), catalog.is_disabled(name))?;
+            // A hole fails the reads that reach it, but nothing else would tell of a whole table.
+            let is_served = table.regions.iter().any(|region| region.is_served);
+            if is_served && !name.is_system() && !self.overlay.exists(&paths::table(name))? {
+                let cause = "is missing or empty, though meta has the table in service";
+                let note = Note::about(NoteKind::MissingRegion, paths::table(name), cause);
+                self.notes.push(note.in_table(name).losing_data());
+            }
         }
         Ok(tables)
     }

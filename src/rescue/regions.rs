@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::catalog::{Catalog, Listed};
+use super::missing_logs::FIRST_OPEN;
 use super::schemas::Descriptor;
 use super::stores::Content;
 use super::{Note, NoteKind, Rescue, region_names};
@@ -66,7 +67,10 @@ impl Rescue {
             let (listed, content) = (in_meta.remove(&name), self.tidy_region(table, &name, descriptor)?);
             let own = descriptor::read_region(&*self.root, table, &name).ok();
             let Some(info) = listed.as_ref().map(|listed| listed.info.clone()).or(own.clone()) else {
-                nameless.push((name, content));
+                match self.is_only_a_marker(table, &name, &content)? {
+                    true => self.overlay.remove(&paths::region(table, &name))?,
+                    false => nameless.push((name, content)),
+                }
                 continue;
             };
             let region = Region::new(name, info, listed, content);
@@ -100,6 +104,13 @@ impl Rescue {
             }
         }
         Ok(regions)
+    }
+
+    /// A root of logs that lies apart can keep the sequence id of a region that was closed and removed.
+    fn is_only_a_marker(&self, table: &TableName, name: &str, content: &Content) -> Result<bool> {
+        let entries = self.root.list(&paths::region(table, name))?;
+        let is_closed = content.floor > FIRST_OPEN && !content.is_recovering;
+        Ok(is_closed && entries.iter().all(|entry| entry.name == paths::RECOVERED_EDITS))
     }
 
     /// A directory that nothing describes gets the hole that it alone can fill. Its id is not known, so it also

@@ -2,18 +2,22 @@
 //!
 //! The order of the logs does not matter, since each cell keeps its sequence id. An edit that both a log and
 //! `recovered.edits` hold is written once.
+//!
+//! A table that is dropped and then cloned from its snapshot has regions of the same names as before, whose sequence
+//! ids start again from the snapshot's. Only the marker of the earlier region's close tells its edits from theirs.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
 use super::regions::{Fate, Region};
-use super::sorted_stores::{SortedStores, StoreNumber};
-use super::{Note, NoteKind, Rescue, Tables};
+use super::sorted_stores::{Moment, SortedStores, StoreNumber};
+use super::{Note, NoteKind, Rescue, Tables, open_hfile};
 use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::layout::paths;
-use crate::model::{Cell, FamilySchema, SeqId, TableSchema};
+use crate::model::{Cell, FamilySchema, SeqId, TableSchema, check_family_name};
+use crate::proto::hbase_root::LoggedCompaction;
 use crate::wal::hbase::{LogReader, MARKER_FAMILY};
 
 /// The files in the directories of `WALs/`, those that are being split included.
@@ -35,11 +39,14 @@ struct Target<'a> {
     schema: Option<&'a TableSchema>,
     /// By family, the last edit that is flushed and the store for later ones. `None` for one that was deleted.
     stores: HashMap<Vec<u8>, Option<(SeqId, StoreNumber)>>,
+    closes: Vec<Moment>,
+    /// Those since the region was last opened.
+    compactions: Vec<LoggedCompaction>,
     unplaced_cells: u64,
 }
 
 impl Target<'_> {
-    fn apply(&mut self, cell: Cell<'_>, sorted: &mut SortedStores) -> Result<()> {
+    fn apply(&mut self, cell: Cell<'_>, written_ms: u64, sorted: &mut SortedStores) -> Result<()> {
         let (Region { info, fate, content, .. }, family) = (self.region, cell.key.family());
         if !self.stores.contains_key(family) {
             let schema = match self.schema {
@@ -55,7 +62,7 @@ impl Target<'_> {
         match self.stores[family] {
             Some((flushed, store)) if cell.seq > flushed => {
                 if matches!(fate, Fate::Live | Fate::Missing) && info.rows.contains(cell.key.row()) {
-                    return sorted.push(store, cell);
+                    return sorted.push(store, cell, written_ms);
                 }
                 self.unplaced_cells += 1;
             }
@@ -83,8 +90,14 @@ impl Replay<'_> {
             match entry {
                 Ok(entry) => {
                     let Some(target) = self.targets.get_mut(&*entry.region) else { continue };
+                    if entry.closes_region() {
+                        target.closes.push(Moment { seq: entry.seq, written_ms: entry.written_ms });
+                    }
+                    if entry.seq > target.region.content.floor {
+                        target.compactions.extend(entry.compaction());
+                    }
                     let mut cells = entry.cells().filter(|cell| cell.key.family() != MARKER_FAMILY);
-                    cells.try_for_each(|cell| target.apply(cell, &mut self.sorted))?;
+                    cells.try_for_each(|cell| target.apply(cell, entry.written_ms, &mut self.sorted))?;
                 }
                 Err(error) => (first_fault, faults) = (first_fault.or(Some(error)), faults + 1),
             }
@@ -103,7 +116,14 @@ impl Rescue {
             for region in &table.regions {
                 replay.targets.insert(
                     &region.name,
-                    Target { region, schema, stores: HashMap::default(), unplaced_cells: 0 },
+                    Target {
+                        region,
+                        schema,
+                        stores: HashMap::default(),
+                        closes: Vec::new(),
+                        compactions: Vec::new(),
+                        unplaced_cells: 0,
+                    },
                 );
             }
         }
@@ -120,8 +140,14 @@ impl Rescue {
             }
         }
         for region in regions() {
-            let cells = replay.targets[&*region.name].unplaced_cells;
-            if cells > 0 {
+            let Target { stores, closes, compactions, unplaced_cells: cells, .. } =
+                &replay.targets[&*region.name];
+            self.hide_compacted(region, compactions)?;
+            // What a missing region flushed is gone with it.
+            if region.fate == Fate::Live {
+                stores.values().flatten().for_each(|&(_, store)| replay.sorted.cut_off(store, closes));
+            }
+            if *cells > 0 {
                 let cause = format!(
                     "does not serve the rows of {cells} unflushed cells that were logged for it: `cellfs wal` prints them"
                 );
@@ -133,5 +159,24 @@ impl Rescue {
             }
         }
         replay.sorted.write_to(&*self.overlay)
+    }
+
+    /// A compaction's inputs stay in their store for minutes, and in older releases only the log says that they
+    /// are replaced. They can hold versions that it dropped.
+    fn hide_compacted(&self, region: &Region, compactions: &[LoggedCompaction]) -> Result<()> {
+        let mut replaced = Vec::new();
+        for LoggedCompaction { family, inputs, outputs } in compactions {
+            let Ok(family) = check_family_name(family.as_bytes()) else { continue };
+            let store = paths::region(&region.info.table, &region.info.encoded_name()).join(family);
+            let mut files = self.overlay.list(&store)?;
+            files.retain(|file| inputs.contains(&file.name));
+            let opens = |name: &String| {
+                paths::is_hex(name) && self.overlay.open(&store.join(name)).and_then(open_hfile).is_ok()
+            };
+            if !files.is_empty() && !outputs.is_empty() && outputs.iter().all(opens) {
+                replaced.extend(files.iter().map(|file| store.join(&file.name)));
+            }
+        }
+        replaced.iter().try_for_each(|path| self.overlay.remove(path))
     }
 }

@@ -14,6 +14,13 @@ use crate::sort::{Allowance, Sorter};
 #[derive(Clone, Copy)]
 pub(super) struct StoreNumber(u32);
 
+/// When something was logged.
+#[derive(Clone, Copy)]
+pub(super) struct Moment {
+    pub seq: SeqId,
+    pub written_ms: u64,
+}
+
 pub(super) struct SortedStores {
     sorter: Sorter,
     stores: Vec<Store>,
@@ -26,6 +33,8 @@ struct Store {
     order: RowOrder,
     options: WriterOptions,
     max_seq: SeqId,
+    /// A cell that comes before any of these, by both measures, is left out.
+    cutoffs: Vec<Moment>,
 }
 
 impl SortedStores {
@@ -44,12 +53,18 @@ impl SortedStores {
             order,
             options: WriterOptions::new(family, order),
             max_seq: SeqId(0),
+            cutoffs: Vec::new(),
         });
         StoreNumber(self.stores.len() as u32 - 1)
     }
 
+    /// Takes back the cells that were logged before any of `cutoffs`.
+    pub fn cut_off(&mut self, number: StoreNumber, cutoffs: &[Moment]) {
+        self.stores[number.0 as usize].cutoffs.extend(cutoffs);
+    }
+
     /// Of cells with one key and sequence id, the last is kept, as in a memstore.
-    pub fn push(&mut self, number: StoreNumber, cell: Cell<'_>) -> Result<()> {
+    pub fn push(&mut self, number: StoreNumber, cell: Cell<'_>, written_ms: u64) -> Result<()> {
         let (store, sort_key) = (&mut self.stores[number.0 as usize], &mut self.sort_key);
         store.max_seq = store.max_seq.max(cell.seq);
         store.options.cell_tags |= !cell.tags.is_empty();
@@ -63,7 +78,9 @@ impl SortedStores {
         sort_key.extend((!cell.seq.0).to_be_bytes());
 
         self.record.clear();
-        [u64::from(number.0), cell.seq.0].into_iter().for_each(|field| put_number(&mut self.record, field));
+        [u64::from(number.0), cell.seq.0, written_ms]
+            .into_iter()
+            .for_each(|field| put_number(&mut self.record, field));
         [cell.key.bytes(), cell.value, cell.tags.bytes()]
             .into_iter()
             .for_each(|field| put_field(&mut self.record, field));
@@ -80,12 +97,14 @@ impl SortedStores {
         };
         self.sort_key.clear();
         while let Some(record) = merge.next_record()? {
-            if record.key == self.sort_key {
+            let mut fields = record.value;
+            let [number, seq, written_ms] = [(); 3].map(|()| take_number(&mut fields));
+            let (number, seq) = (number as usize, SeqId(seq));
+            let is_before = |cutoff: &Moment| seq < cutoff.seq && written_ms <= cutoff.written_ms;
+            if record.key == self.sort_key || self.stores[number].cutoffs.iter().any(is_before) {
                 continue;
             }
             record.key.clone_into(&mut self.sort_key);
-            let mut fields = record.value;
-            let (number, seq) = (take_number(&mut fields) as usize, SeqId(take_number(&mut fields)));
             let [key, value, tags] = [(); 3].map(|()| take_field(&mut fields));
             open.take_if(|(current, _)| *current != number).map_or(Ok(()), finish)?;
             let (_, writer) = match &mut open {

@@ -8,7 +8,7 @@ use super::input::{Fault, Input, MAX_FIELD_BYTES};
 use crate::codec::decompress;
 use crate::model::limits::MAX_ROW_BYTES;
 use crate::model::{Cell, Compression, Key, Kind, SeqId, TableName, Tags, check_family_name};
-use crate::proto::hbase_root::{LogHeader, LogKey};
+use crate::proto::hbase_root::{LogHeader, LogKey, LoggedCompaction};
 
 /// Cells of this family tell of flushes, compactions and the like, and are no table's data.
 pub const MARKER_FAMILY: &[u8] = b"METAFAMILY";
@@ -27,12 +27,30 @@ pub struct Entry {
     pub region: String,
     /// Of all its cells. Each region counts for itself.
     pub seq: SeqId,
+    /// When it was logged, in milliseconds by its server's clock.
+    pub written_ms: u64,
     bytes: Vec<u8>,
     /// For each cell, the lengths of its key, value and tags in `bytes`.
     lengths: Vec<[usize; 3]>,
 }
 
 impl Entry {
+    /// Whether it tells of the region's clean close, which follows a flush.
+    pub fn closes_region(&self) -> bool {
+        // The event's first field is its type. HBase 1 has one qualifier for all types.
+        const CLOSE_EVENT: &[u8] = &[0x08, 1];
+        self.marker(b"HBASE::REGION_EVENT").is_some_and(|event| event.starts_with(CLOSE_EVENT))
+    }
+
+    pub fn compaction(&self) -> Option<LoggedCompaction> {
+        LoggedCompaction::decode(self.marker(b"HBASE::COMPACTION")?).ok()
+    }
+
+    fn marker(&self, qualifier_prefix: &[u8]) -> Option<&[u8]> {
+        let Cell { key, value, .. } = self.cells().next()?;
+        (key.family() == MARKER_FAMILY && key.qualifier().starts_with(qualifier_prefix)).then_some(value)
+    }
+
     pub fn cells(&self) -> impl Iterator<Item = Cell<'_>> {
         let mut rest = self.bytes.as_slice();
         self.lengths.iter().map(move |lengths| {
@@ -114,6 +132,7 @@ impl Decoder {
         text(Some(region).filter(|region| is_encoded_name(region)).ok_or(BAD_KEY)?)?
             .clone_into(&mut entry.region);
         entry.seq = SeqId(key.seq());
+        entry.written_ms = key.write_time();
         // Of no use but for the slots that they take.
         if let Some(names) = &mut self.compression {
             key.scopes.iter().try_for_each(|scope| names.families.expand(&scope.family).map(drop))?;
