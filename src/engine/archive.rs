@@ -76,7 +76,9 @@ impl Engine {
                 self.list_archive(&dir.join(&entry.name), files, dirs)?;
             } else {
                 // Only reading every cell would tell whether a MOB file is needed.
-                let is_mob = |file: &FileId| paths::mob_region(&file.table).ends_with(&file.region);
+                let is_mob = |file: &FileId| {
+                    !file.table.is_system() && paths::mob_region(&file.table).ends_with(&file.region)
+                };
                 files.extend(FileId::of_path(&dir.join(&entry.name)).filter(|file| !is_mob(file)));
             }
         }
