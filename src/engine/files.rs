@@ -1,6 +1,6 @@
 //! Open store files: one reader for each HFile, behind a bounded number of descriptors.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
@@ -124,12 +124,13 @@ impl Files {
 
     pub fn bytes_of(self: &Arc<Self>, hfile: &FileId) -> Result<Arc<dyn ReadFile>> {
         let path = Arc::from(hfile.path());
-        let size = self.descriptor(&path)?.size();
+        let (file, archived) = (self.descriptor(&path)?, paths::archived(&path));
         Ok(Arc::new(MovableFile {
             files: self.clone(),
             id: hfile.clone(),
+            found_at: if file.path().ends_with(&archived) { archived } else { hfile.path() },
             path,
-            size,
+            size: file.size(),
             era: self.era.load(SeqCst),
         }))
     }
@@ -144,13 +145,14 @@ struct MovableFile {
     files: Arc<Files>,
     id: FileId,
     path: Arc<Path>,
+    found_at: PathBuf,
     size: u64,
     era: u64,
 }
 
 impl ReadFile for MovableFile {
     fn path(&self) -> &Path {
-        &self.path
+        &self.found_at
     }
 
     fn size(&self) -> u64 {

@@ -68,6 +68,10 @@ impl Block {
         self.tags.bytes.clear();
         self.tags.bounds.clear();
         self.hints.clear();
+        // A size may be a damaged block's claim, and fresh zeroed pages cost nothing until they are written.
+        if size > self.bytes.len() + (1 << 20) {
+            self.bytes = vec![0; size];
+        }
         self.bytes.resize(size, 0);
         (&mut self.bytes, &mut self.slots, &mut self.tags)
     }

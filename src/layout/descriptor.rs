@@ -83,10 +83,13 @@ pub(super) fn schema_to_proto(table: &TableName, schema: &TableSchema) -> proto:
 }
 
 pub fn schema_from_proto(mut message: proto::TableSchema, path: &Path) -> Result<TableSchema> {
-    if let Some(recorded) = message.attributes.pop_if(|last| last.name == CHECKSUM_ATTRIBUTE)
-        && recorded.value != checksum(&message)
-    {
-        return Err(Error::corrupt(path, 0, "the table descriptor's checksum is wrong"));
+    // Damage to the checksum's name must not turn it into a foreign attribute.
+    if let Some(last) = message.attributes.pop() {
+        match (last.name == CHECKSUM_ATTRIBUTE, last.value == checksum(&message)) {
+            (true, true) => {}
+            (false, false) => message.attributes.push(last),
+            _ => return Err(Error::corrupt(path, 0, "the table descriptor's checksum is wrong")),
+        }
     }
     let read = || {
         let mut schema = TableSchema::default();
