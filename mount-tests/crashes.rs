@@ -1,10 +1,14 @@
 //! `kill -9` of the daemon loses nothing that was acknowledged, and leaves nothing half done.
 
-use crate::fixture::run;
+use crate::fixture::{run, run_for};
+use crate::setting;
 
 #[test]
-fn a_hundred_kills_during_writes_lose_no_acknowledged_write() {
-    run(r#"
+fn kills_during_writes_lose_no_acknowledged_write() {
+    let rounds = setting("CELLFS_KILLS", 50);
+    run_for(
+        300 + 3 * rounds,
+        &r#"
         echo log >> $T/schema
         # Writes until it fails, and prints each cell that was acknowledged. A value repeats its key.
         cat > writer.pl <<'END'
@@ -38,7 +42,7 @@ fn a_hundred_kills_during_writes_lose_no_acknowledged_write() {
         }
 
         RANDOM=1
-        for round in $(seq 100); do
+        for round in $(seq ROUNDS); do
             writers=()
             for how in cell put append; do perl writer.pl $how $round > $how.$round & writers+=($!); done
             (while sleep 0.0$((RANDOM % 9 + 1)) && flush; do :; done 2> /dev/null) & writers+=($!)
@@ -51,9 +55,11 @@ fn a_hundred_kills_during_writes_lose_no_acknowledged_write() {
             check_appends $round
         done
         check_cells stop=a cell.* put.*
-        for round in $(seq 100); do check_appends $round; done
+        for round in $(seq ROUNDS); do check_appends $round; done
         below 0 $(store_files | wc -l)
-    "#);
+    "#
+        .replace("ROUNDS", &rounds.to_string()),
+    );
 }
 
 #[test]

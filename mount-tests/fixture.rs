@@ -11,22 +11,29 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_pro
 use tempfile::TempDir;
 
 /// Only a hang should reach this, however busy the machine.
-const WATCHDOG_SECONDS: &str = "300";
+const WATCHDOG_SECONDS: u64 = 300;
 
 /// Mounts a new store, runs the script, and unmounts. Panics if any of its commands fails.
 #[track_caller]
 pub fn run(script: &str) {
+    run_for(WATCHDOG_SECONDS, script);
+}
+
+/// For a script that may take longer. Its output is shown under `--nocapture`.
+#[track_caller]
+pub fn run_for(watchdog_seconds: u64, script: &str) {
     let case = Case(tempfile::Builder::new().prefix("cellfs-").tempdir().expect("no scratch directory"));
-    let status = case.run(script).expect("cannot run the script");
+    let status = case.run(watchdog_seconds, script).expect("cannot run the script");
     let log = fs::read(case.0.path().join("log")).expect("the script left no log");
     assert!(status.success(), "the script failed ({status}):\n{}", String::from_utf8_lossy(&log));
+    print!("{}", String::from_utf8_lossy(&log));
 }
 
 /// A scratch directory. Dropping it ends the daemons and mounts that were left in it.
 struct Case(TempDir);
 
 impl Case {
-    fn run(&self, script: &str) -> std::io::Result<ExitStatus> {
+    fn run(&self, watchdog_seconds: u64, script: &str) -> std::io::Result<ExitStatus> {
         let dir = self.0.path().canonicalize()?;
         fs::write(dir.join("fixture.sh"), include_str!("fixture.sh"))?;
         fs::write(dir.join("script"), unindented(script))?;
@@ -36,7 +43,7 @@ impl Case {
 
         // The watchdog is a process, so that it outlives a test run that is itself interrupted.
         let mut watchdog = Command::new("timeout")
-            .args(["--verbose", "--kill-after=5", WATCHDOG_SECONDS, "bash", "-c"])
+            .args(["--verbose", "--kill-after=5", &watchdog_seconds.to_string(), "bash", "-c"])
             .arg(r#". "$CASE/fixture.sh"; set_up; . "$CASE/script"; tear_down"#)
             .env("CASE", &dir)
             .env("PROJECT", env!("CARGO_MANIFEST_DIR"))

@@ -35,6 +35,13 @@ mod segments;
 mod shell;
 mod shell_command;
 mod snapshots;
+mod stores;
+mod stress;
 mod tables;
 mod upkeep;
 mod versions;
+
+/// A number that `tools/torture` raises.
+fn setting(variable: &str, default: u64) -> u64 {
+    std::env::var(variable).map_or(default, |number| number.parse().expect(variable))
+}

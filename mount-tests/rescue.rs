@@ -8,7 +8,7 @@ fn with_sample(script: &str) {
     run(&format!(
         r#"
         unmount
-        tar xzf $CELLFS_SAMPLES/../hbase-2.6.4-killed.tar.gz
+        tar xzf $CELLFS_SAMPLES/hbase-2.6.4-killed.tar.gz
         DB=$W/root; U=root/data/default
         META_LOG=$(echo root/WALs/*/*.meta); LOG=$(grep -l shop:orders root/WALs/*/*[0-9] | head -n 1)
         # all_match DIR FILE   every table in DIR/NAMESPACE/TABLE/FILE
@@ -268,7 +268,7 @@ fn hbck_checks_a_root_and_adopt_mends_its_copy() {
     with_sample(
         r#"
         is_clean() { cellfs hbck $1 --deep > report || complain "$(cat report)"; }
-        is_clean root; is_clean $CELLFS_SAMPLES/hbase-2.2.3-root
+        is_clean root; is_clean $CELLFS_SAMPLES/public/hbase-2.2.3-root
         mount_store; is_clean $M; fails 'echo > $M/control/repair' adopt; unmount
         fails 'cellfs repair root' adopt
 
@@ -290,7 +290,7 @@ fn hbck_checks_a_root_and_adopt_mends_its_copy() {
 #[ignore = "needs the public samples"]
 fn a_root_of_hbase_2_2_opens() {
     run(r#"
-        root=$CELLFS_SAMPLES/hbase-2.2.3-root
+        root=$CELLFS_SAMPLES/public/hbase-2.2.3-root
         holds <(cellfs scan $root hbase:namespace keys 2>&1) default hbase
         is $(cellfs wal $root/WALs/*/*.meta | wc -l) 15
         cellfs adopt $root db; holds <(cellfs scan db hbase:namespace keys 2>&1) default hbase

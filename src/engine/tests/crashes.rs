@@ -55,7 +55,9 @@ fn workload(store: &Fixture, seed: u64, stop: bool) -> Outcomes {
             _ if step == 24 => store.engine.delete_snapshot("s"),
             _ if step == 25 => store.engine.drop_table(clone).map(drop),
             2 | 7 => store.engine.flush(&scope).map(|files| synced = files > 0),
-            4 => store.engine.sync().map(|()| synced = true),
+            4 => write_some(store, random, &mut next)
+                .and_then(|()| store.engine.sync())
+                .map(|()| synced = true),
             5 => {
                 let puts = random_load(random, ROWS);
                 next.apply(&puts, 20);
@@ -63,10 +65,7 @@ fn workload(store: &Fixture, seed: u64, stop: bool) -> Outcomes {
             }
             9 => store.engine.compact(&scope, Compaction::Major).map(drop),
             10 => store.engine.alter(&store.table, &|schema| configure(schema, &format!("h{step}"))),
-            _ => {
-                let writes: Vec<_> = (0..4).map(|_| Write::random(random, ROWS)).collect();
-                if next.apply(&writes, 20) { store.write(&writes) } else { Ok(()) }
-            }
+            _ => write_some(store, random, &mut next),
         };
         if synced {
             possible.clear();
@@ -84,6 +83,11 @@ fn workload(store: &Fixture, seed: u64, stop: bool) -> Outcomes {
     Outcomes { table: possible, kept: kept.lines() }
 }
 
+fn write_some(store: &Fixture, random: &mut Rng, model: &mut Model) -> Result<()> {
+    let writes: Vec<_> = (0..4).map(|_| Write::random(random, ROWS)).collect();
+    if model.apply(&writes, 20) { store.write(&writes) } else { Ok(()) }
+}
+
 fn merge_all(store: &Fixture) -> Result<()> {
     let regions = store.engine.regions(&Scope::table(&store.table))?;
     store
@@ -96,7 +100,7 @@ fn merge_all(store: &Fixture) -> Result<()> {
 fn for_each_call(
     first_seed: u64,
     fails_for: u64,
-    prepare: impl Fn(&SimDisk),
+
     check: impl Fn(&Fixture, &Outcomes, u64) -> Result<()>,
 ) -> Result<()> {
     let (seeds, mut points) = (std::env::var("CELLFS_SEEDS").map_or(1, |seeds| seeds.parse().unwrap()), 0);
@@ -106,7 +110,7 @@ fn for_each_call(
         workload(&clean, seed, true);
         for call in first..clean.disk.calls() {
             let store = Fixture::new("f; g");
-            prepare(&store.disk);
+
             store.disk.fail_calls(call..call.saturating_add(fails_for));
             let outcomes = workload(&store, seed, fails_for > 1);
             store.disk.fail_calls(0..0);
@@ -146,12 +150,12 @@ fn check_recovered(store: &Fixture, outcomes: &Outcomes) -> Result<()> {
 
 #[test]
 fn power_loss_at_any_call_keeps_what_was_synced_and_tears_nothing() {
-    for_each_call(0, u64::MAX, |_| (), recovers).unwrap();
+    for_each_call(0, u64::MAX, recovers).unwrap();
 }
 
 #[test]
 fn one_failed_call_changes_nothing_or_stops_writes() {
-    for_each_call(2, 1, |_| (), recovers).unwrap();
+    for_each_call(2, 1, recovers).unwrap();
 }
 
 #[test]
@@ -162,20 +166,26 @@ fn a_second_crash_during_recovery_loses_nothing() {
         drop(Fixture::open(disk.clone(), store.clock.clone()));
         check_recovered(&Fixture::open(disk.after_power_loss(seed), store.clock.clone())?, outcomes)
     };
-    for_each_call(3, u64::MAX, |_| (), crash_twice).unwrap();
+    for_each_call(3, u64::MAX, crash_twice).unwrap();
 }
 
 #[test]
 fn these_tests_notice_a_missing_sync() {
     let forgotten: [fn(&Path) -> bool; 5] = [
-        |path| path.extension().is_some_and(|extension| extension == "wal"),
+        |path| path.parent().is_some_and(|dir| dir.ends_with(paths::WALS)),
         |path| path.ends_with(paths::WALS),
         |path| path.parent().is_some_and(|dir| dir.ends_with(paths::TMP)),
         |path| path.as_os_str().is_empty(),
         |path| path.ends_with("f"),
     ];
     for (number, of) in forgotten.into_iter().enumerate() {
-        assert!(for_each_call(0, u64::MAX, |disk| disk.ignore_syncs(of), recovers).is_err(), "sync {number}");
+        let crash_at = |call: u64| {
+            let store = Fixture::new("f; g");
+            store.disk.ignore_syncs(of);
+            store.disk.fail_calls(store.disk.calls() + call..u64::MAX);
+            recovers(&store, &workload(&store, 0, true), call)
+        };
+        assert!((0..2400).step_by(3).any(|call| crash_at(call).is_err()), "sync {number}");
     }
 }
 
