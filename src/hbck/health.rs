@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
 
 use foldhash::{HashMap, HashSet};
 
+use super::parallel;
 use super::survey::damage;
 use crate::disk::{Disk, ReadFile};
 use crate::error::{Error, Result};
@@ -47,22 +45,10 @@ pub(super) fn examine(
     files: Vec<(FileId, FamilySchema)>,
     depth: Depth<'_>,
 ) -> Result<HashMap<FileId, Health>> {
-    let (next, cache) = (AtomicUsize::new(0), Arc::new(BlockCache::new(16 << 20)));
-    let work = || {
-        let turns = std::iter::from_fn(|| files.get(next.fetch_add(1, Relaxed)));
-        turns
-            .map(|(file, family)| Ok((file.clone(), examine_one(disk, &cache, file, family, depth)?)))
-            .collect::<Result<Vec<_>>>()
-    };
-    thread::scope(|scope| {
-        let threads = thread::available_parallelism().map_or(1, usize::from).min(8).min(files.len());
-        let others: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-        let mut found = work()?;
-        for other in others {
-            found.append(&mut other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
-        }
-        Ok(found.into_iter().collect())
-    })
+    let cache = Arc::new(BlockCache::new(16 << 20));
+    let examine =
+        |(file, family): &(FileId, _)| Ok((file.clone(), examine_one(disk, &cache, file, family, depth)?));
+    parallel::map(&files, 1, examine).map(HashMap::from_iter)
 }
 
 fn examine_one(

@@ -15,6 +15,7 @@ mod health;
 mod journal;
 mod logs;
 mod notes;
+mod parallel;
 mod report;
 mod request;
 mod snapshots;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::parallel;
 use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::hfile::{BlockCache, Caching, Cursor, Reader};
@@ -105,7 +106,8 @@ impl TableDir {
     fn read(disk: &dyn Disk, table: &TableName) -> Result<Self> {
         let names =
             paths::subdirectories(disk, &paths::table(table))?.into_iter().filter(|name| paths::is_hex(name));
-        let regions = names.map(|name| RegionDir::read(disk, table, name)).collect::<Result<_>>()?;
+        let regions =
+            parallel::map(&Vec::from_iter(names), 16, |name| RegionDir::read(disk, table, name.clone()))?;
         Ok(Self { schema: damage(descriptor::read_schema(disk, table))?, regions })
     }
 

@@ -31,7 +31,7 @@ public class Bench {
   public static void main(String[] args) throws Exception {
     try (Connection connection = ConnectionFactory.createConnection()) {
       Bench bench = new Bench(connection, Files.readAllLines(Path.of(args[0])));
-      bench.load();
+      if (!args[4].equals("hbck")) bench.load();
       for (String workload : List.of(args).subList(4, args.length)) {
         for (int round = 0; round < Integer.parseInt(args[2]); round++) {
           Path picks = Path.of(args[1], workload + "-" + round);
@@ -135,7 +135,7 @@ public class Bench {
     long start = System.nanoTime();
     try (HBaseFsck check = new HBaseFsck(connection.getConfiguration())) {
       check.connect();
-      if (check.onlineHbck() != 0) throw new AssertionError("hbck has findings");
+      if (check.onlineHbck() != 0) throw new AssertionError("hbck found " + check.getErrors().getErrorList());
       return (System.nanoTime() - start) / 1e9;
     } finally {
       System.setOut(figures);

@@ -13,21 +13,27 @@ use crate::system;
 use crate::workload::Workload::{self, *};
 
 const CLIENT_WORKLOADS: &[Workload] =
-    &[Disk, Scan, Count, ReadCell, Scan50, Stream50, WriteCell, PutLine, PutStream, Hbck];
+    &[Disk, Scan, Count, ReadCell, Scan50, Stream50, WriteCell, PutLine, PutStream];
 
 pub fn measure(plan: &Plan, dir: &Path) -> Result<Figures> {
     let mut figures = Figures::default();
     for round in 0..plan.rounds_for(&[Start, IdleMemory]) {
         let start = Instant::now();
-        let server = Server::start(dir.join(format!("empty{round}")))?;
+        let server = Server::start(dir.join(format!("empty{round}")), "")?;
         figures.record(Start, start.elapsed().as_secs_f64())?;
         figures.record(IdleMemory, system::idle_memory_bytes(&server.pid()?)?)?;
     }
 
-    let workloads = plan.among(CLIENT_WORKLOADS);
-    if !workloads.is_empty() {
+    // With a slab of 2 MiB for each memstore, a thousand regions would fill the heap.
+    for (name, workloads, settings) in
+        [("loaded", CLIENT_WORKLOADS, ""), ("regions", &[Hbck], "hbase.hregion.memstore.mslab.enabled=false")]
+    {
+        let workloads = plan.among(workloads);
+        if workloads.is_empty() {
+            continue;
+        }
         write_picks(plan, &workloads, dir)?;
-        let server = Server::start(dir.join("loaded"))?;
+        let server = Server::start(dir.join(name), settings)?;
         let mut client = server.command("java");
         client.arg(system::in_tools("peers/Bench.java")).arg(&plan.orders.path).arg(dir);
         client.args([plan.rounds, plan.streamed().len()].map(|number| number.to_string()));
@@ -59,9 +65,9 @@ struct Server {
 }
 
 impl Server {
-    fn start(dir: PathBuf) -> Result<Self> {
+    fn start(dir: PathBuf, settings: &str) -> Result<Self> {
         let server = Self { dir };
-        system::output(&mut server.command("standalone"))?;
+        system::output(server.command("standalone").env("SETTINGS", settings))?;
         Ok(server)
     }
 
