@@ -5,7 +5,7 @@ use crate::setting;
 
 #[test]
 fn kills_during_writes_lose_no_acknowledged_write() {
-    let rounds = setting("CELLFS_KILLS", 50);
+    let rounds = setting("CELLFS_KILLS", 100);
     run_for(
         300 + 3 * rounds,
         &r#"

@@ -67,13 +67,9 @@ impl Admin for Engine {
     }
 
     fn flush(&self, scope: &Scope) -> Result<usize> {
-        self.check_writable()?;
-        let flush = |table: &Table| {
-            self.flush_stores(table, |region, store| {
-                scope.has_region(&region.name) && scope.has_family(&store.family)
-            })
-        };
-        self.sum_over_tables(scope, flush)
+        // A repair ends by replaying the log, which must not meet a frozen memstore.
+        let _mending = self.mending.read();
+        self.flush_scope(scope)
     }
 
     fn compact(&self, scope: &Scope, kind: Compaction) -> Result<usize> {
@@ -117,6 +113,16 @@ impl Admin for Engine {
 }
 
 impl Engine {
+    pub(super) fn flush_scope(&self, scope: &Scope) -> Result<usize> {
+        self.check_writable()?;
+        let flush = |table: &Table| {
+            self.flush_stores(table, |region, store| {
+                scope.has_region(&region.name) && scope.has_family(&store.family)
+            })
+        };
+        self.sum_over_tables(scope, flush)
+    }
+
     fn sum_over_tables(&self, scope: &Scope, work: impl Fn(&Table) -> Result<usize>) -> Result<usize> {
         match scope.table {
             Some(_) => self.tables_in(scope)?.iter().map(|table| work(table)).sum(),

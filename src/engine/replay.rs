@@ -10,7 +10,7 @@ use super::Engine;
 use super::change::Change;
 use crate::error::{Error, Result};
 use crate::layout::paths;
-use crate::model::{Admin, Scope, SeqId, TableName};
+use crate::model::{Scope, SeqId, TableName};
 use crate::wal::{self, Log, Record, RecordRef};
 
 /// Segments are small beside the log's cap, so that trimming can follow flushes closely.
@@ -54,7 +54,7 @@ impl Engine {
             new_orphans.iter_mut().try_for_each(|record| log.append(record, last_seq))?;
             log.begin_sync().map_or(Ok(()), |sync| sync.run().and_then(|()| log.end_sync(sync)))?;
         } else if !still_orphaned && self.disk.exists(orphans_dir)? {
-            self.flush(&Scope::default())?;
+            self.flush_scope(&Scope::default())?;
             let mut change = Change::new(&self.disk);
             change.commit.remove(orphans_dir);
             self.commit(change)?;
