@@ -1,5 +1,6 @@
 """Works on the table $T from 32 processes for SECONDS, checking every answer and the daemon's size."""
 
+import contextlib
 import itertools
 import os
 import random
@@ -76,7 +77,9 @@ def reshape(worker: int, step: int) -> None:
     elif len(regions) < 12:
         (TABLE / "control/split").write_text(f"put{step % WORKERS_PER_JOB}-{random.randrange(2000)}\n")
     else:
-        (TABLE / "control/merge").write_text(" ".join(regions[:6]) + "\n")
+        # The daemon may have split one of them since.
+        with contextlib.suppress(FileNotFoundError):
+            (TABLE / "control/merge").write_text(" ".join(regions[:6]) + "\n")
     time.sleep(0.2)
 
 
