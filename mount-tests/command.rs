@@ -166,18 +166,6 @@ fn a_read_only_mount_reads_the_log_and_changes_no_byte() {
 }
 
 #[test]
-#[ignore = "needs root, or sudo"]
-fn a_mount_is_private_to_its_owner() {
-    run(r#"
-        chmod 755 $CASE
-        as_stranger() { as_root setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
-        as_stranger ls $W
-        exits 1 as_stranger cat $C 2> complaint
-        mentions complaint 'Permission denied'
-    "#);
-}
-
-#[test]
 fn readers_and_appenders_never_hang_while_the_table_is_flushed() {
     run(r#"
         echo log >> $T/schema

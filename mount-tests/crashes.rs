@@ -46,6 +46,9 @@ fn kills_during_writes_lose_no_acknowledged_write() {
             writers=()
             for how in cell put append; do perl writer.pl $how $round > $how.$round & writers+=($!); done
             (while sleep 0.0$((RANDOM % 9 + 1)) && flush; do :; done 2> /dev/null) & writers+=($!)
+                        # Splits, compactions and scans are cut short too.
+            (while sleep 0.0$((RANDOM % 9 + 1)) && { ((round % 10)) || echo $round-d > $T/control/split; } &&
+                echo > $T/control/compact && cat $T/stream/count; do :; done &> /dev/null) & writers+=($!)
             eventually test -s cell.$round -a -s put.$round -a -s append.$round
             sleep 0.0$((RANDOM % 10))$((RANDOM % 10))
             kill_daemon
@@ -56,7 +59,8 @@ fn kills_during_writes_lose_no_acknowledged_write() {
         done
         check_cells stop=a cell.* put.*
         for round in $(seq ROUNDS); do check_appends $round; done
-        below 0 $(store_files | wc -l)
+                below 0 $(store_files | wc -l)
+        echo deep > $M/control/hbck
     "#
         .replace("ROUNDS", &rounds.to_string()),
     );

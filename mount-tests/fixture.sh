@@ -87,6 +87,8 @@ as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo --non-interactive "$@"; fi
 }
 
+as_stranger() { as_root setpriv --reuid 65533 --regid 65533 --clear-groups "$@"; }
+
 ## Checks
 
 # is FOUND EXPECTED

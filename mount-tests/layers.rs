@@ -9,7 +9,8 @@ fn imports_point_down_the_layers() {
     let lib = fs::read_to_string(src.join("lib.rs")).unwrap();
     let layers: Vec<&str> =
         lib.lines().filter_map(|line| Some(line.strip_prefix("//! | [`")?.split_once('`')?.0)).collect();
-    let (mut declared, mut listed) = (submodules(&lib), layers.clone());
+    let code = without_tests_and_comments(&lib);
+    let (mut declared, mut listed) = (submodules(&code), layers.clone());
     declared.sort_unstable();
     listed.sort_unstable();
     assert_eq!(listed, declared, "the table in src/lib.rs must list every module");
@@ -49,7 +50,7 @@ fn without_tests_and_comments(source: &str) -> String {
     let mut lines = source.lines().filter(|line| !line.trim_start().starts_with("//"));
     let mut code = String::new();
     while let Some(line) = lines.next() {
-        match line.strip_suffix("#[cfg(test)]") {
+        match line.strip_suffix("#[cfg(test)]").or(line.strip_suffix("#[cfg(any(test, fuzzing))]")) {
             Some(indent) => {
                 let ends_item = |line: &str| !line.starts_with(' ') && line.ends_with([';', '}', ',']);
                 lines.find(|line| line.strip_prefix(indent).is_some_and(ends_item));

@@ -41,6 +41,9 @@ pub enum Error {
     /// The work was dropped because its writer died, or the store is closing.
     #[error("{0}")]
     Cancelled(String),
+    /// The call can be made again.
+    #[error("interrupted by a signal")]
+    Interrupted,
     /// A check has found faults.
     #[error("{0}")]
     Unclean(String),

@@ -5,6 +5,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`error`] | the one error type |
+//! | [`interrupt`] | giving up on long work |
 //! | [`model`] | cells and their order, names, schemas, and the traits that front ends call |
 //! | [`proto`] | the HBase protobuf messages that we store |
 //! | [`codec`] | compression and checksums |
@@ -32,9 +33,12 @@ pub mod engine;
 pub mod error;
 pub mod formats;
 pub mod fuse;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 pub mod hbck;
 pub mod hfile;
 pub mod import;
+pub mod interrupt;
 pub mod layout;
 pub mod model;
 pub mod proto;

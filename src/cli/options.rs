@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use rustix::process::Resource;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::engine;
 use crate::error::{Error, Result, fail};
@@ -77,11 +77,10 @@ impl Options {
     }
 
     pub fn engine(&self) -> engine::Options {
-        let descriptors = rustix::process::getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
         engine::Options {
             memstore_bytes: self.sixteenths(5),
             block_cache_bytes: self.sixteenths(5).min(self.max_cache_bytes) as u64,
-            open_files: (descriptors / 4).clamp(4, 4096) as usize,
+            open_files: share_of_descriptors(4),
             read_only: self.read_only,
             ..engine::Options::default()
         }
@@ -94,4 +93,14 @@ impl Options {
     pub fn inode_bytes(&self) -> usize {
         self.sixteenths(1)
     }
+}
+
+/// One of so many `parts` of the descriptors that the process may have. It raises its soft limit to get them.
+pub fn share_of_descriptors(parts: u64) -> usize {
+    const WANTED: u64 = 16_384;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let (current, allowed) = (current.unwrap_or(WANTED), maximum.unwrap_or(WANTED).min(WANTED));
+    let is_granted =
+        current >= allowed || setrlimit(Resource::Nofile, Rlimit { current: Some(allowed), maximum }).is_ok();
+    (if is_granted { allowed } else { current } / parts).max(4) as usize
 }

@@ -5,9 +5,9 @@ use std::io::{self, BufRead, BufWriter, ErrorKind, IsTerminal, Read, StdoutLock,
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result, bail, ensure};
 use jiff::tz::TimeZone;
@@ -15,6 +15,7 @@ use jiff::tz::TimeZone;
 use super::editor::{Editor, Typed};
 use super::place::{self, CHUNK_BYTES, Mode, Place, Purpose, TreeFile, TreePath};
 use super::script_files::{read_splits_file, read_text};
+use crate::interrupt::Watch;
 use crate::shell::{QUESTION_END, Script, Statement, Value, answer, may_ask, may_write};
 
 #[derive(clap::Args)]
@@ -59,6 +60,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     )
 }
 
+/// Set by Ctrl-C, which at a terminal ends only the statement.
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
 /// The status of an `exit`, if one has come.
 type Exit = Option<ExitCode>;
 
@@ -72,7 +76,6 @@ struct Shell<'a> {
     /// The line of a question that is yet to be answered.
     asked: Option<u64>,
     buffer: Vec<u8>,
-    interrupted: Arc<AtomicBool>,
 }
 
 impl<'a> Shell<'a> {
@@ -85,7 +88,6 @@ impl<'a> Shell<'a> {
             out,
             asked: None,
             buffer: vec![0; CHUNK_BYTES],
-            interrupted: Arc::default(),
         }
     }
 
@@ -140,7 +142,7 @@ impl<'a> Shell<'a> {
 
     fn converse(&mut self) -> Result<Exit> {
         let (mut editor, mut script) = (Editor::new()?, Script::default());
-        signal_hook::flag::register(signal_hook::consts::SIGINT, self.interrupted.clone())?;
+        signal_hook::flag::register(signal_hook::consts::SIGINT, INTERRUPTED.clone())?;
         println!(
             "cellfs {}. Type help for the commands, and exit or Ctrl-D to leave.",
             env!("CARGO_PKG_VERSION")
@@ -158,11 +160,12 @@ impl<'a> Shell<'a> {
                 }
                 Typed::End => return Ok(None),
             };
-            self.interrupted.store(false, Relaxed);
+            INTERRUPTED.store(false, Relaxed);
             let run = |statements: Vec<_>| {
                 statements.into_iter().find_map(|statement| self.run_one(statement).transpose()).transpose()
             };
-            let ran = statements.map_err(Into::into).and_then(run);
+            let ran = Watch::new(0, |_| INTERRUPTED.load(Relaxed))
+                .over(|| statements.map_err(Into::into).and_then(run));
             self.flush()?;
             match ran {
                 Ok(None) => {}
@@ -189,7 +192,7 @@ impl<'a> Shell<'a> {
         while let length @ 1.. = file.read(&mut self.buffer)? {
             let text = &self.buffer[..length];
             print(&mut self.out, |out| out.write_all(text))?;
-            let interrupted = self.interrupted.load(Relaxed);
+            let interrupted = INTERRUPTED.load(Relaxed);
             if may_ask {
                 said.extend_from_slice(text);
             } else if interrupted || (self.out.is_none() && !may_write(&statement.name)) {

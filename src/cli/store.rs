@@ -1,14 +1,15 @@
 //! Finding and opening a store's directory, for a mount or for one command.
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, DirBuilder, Permissions};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use rustix::fs::Access;
 
-use super::options::Options;
+use super::options::{Options, share_of_descriptors};
 use crate::disk::{Disk, LocalDisk, Scratch};
 use crate::engine::{self, Engine};
 use crate::error::Error;
@@ -40,10 +41,20 @@ pub fn check_outside_root(output: &Path, input: &Path) -> Result<()> {
     Ok(())
 }
 
-/// For its owner alone, as befits a directory that will hold tables. It may exist.
+/// For its owner alone, as befits a directory that will hold tables. It may exist, and keeps its mode unless it is empty.
 pub fn create_dir(dir: &Path) -> Result<()> {
     let created = DirBuilder::new().recursive(true).mode(0o700).create(dir);
-    created.with_context(|| format!("cannot create {}", dir.display()))
+    created.with_context(|| format!("cannot create {}", dir.display()))?;
+    let is_empty = LocalDisk::new(dir).list(Path::new(""))?.iter().all(|entry| entry.name == "lost+found");
+    // The owner fails only on a file system that has no modes.
+    if is_empty && fs::set_permissions(dir, Permissions::from_mode(0o700)).is_err() {
+        ensure!(
+            fs::metadata(dir)?.uid() == rustix::process::geteuid().as_raw(),
+            "{} is another user's, so it cannot be made private: name a new directory inside it",
+            dir.display()
+        );
+    }
+    Ok(())
 }
 
 /// Leaves the directory's time of last access alone, since it may be HBase's root.
@@ -72,7 +83,12 @@ pub fn open(store: &Path, options: &Options) -> Result<(Arc<Engine>, Tree)> {
     let cannot_open = || format!("cannot open {}", store.display());
     let StoreFiles { disk, rescue_notes } = files(store, options).with_context(cannot_open)?;
     let errors = Arc::new(ErrorLog::default());
-    let read_only = options.read_only || rescue_notes.is_some();
+    let mut read_only = options.read_only || rescue_notes.is_some();
+    if !read_only && let Err(cause) = rustix::fs::access(store, Access::WRITE_OK) {
+        eprintln!("cellfs: {} cannot be written, so it is opened read-only: {cause}", store.display());
+        read_only = true;
+    }
+
     for note in rescue_notes.iter().flatten() {
         eprintln!("cellfs: {}{}", if note.loses_data { "lost: " } else { "" }, note.cause);
     }
@@ -97,6 +113,7 @@ pub fn open(store: &Path, options: &Options) -> Result<(Arc<Engine>, Tree)> {
         import_bytes: options.import_bytes(),
         inode_bytes: options.inode_bytes(),
         spool_bytes: options.spool_bytes,
+        open_results: share_of_descriptors(8),
     };
     Ok((engine.clone(), Tree::new(engine, disk, errors, settings)))
 }

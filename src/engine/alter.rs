@@ -16,7 +16,7 @@ impl Engine {
         table: &Table,
         change: &dyn Fn(&mut TableSchema) -> Result<()>,
     ) -> Result<()> {
-        let _shape = table.shape.write();
+        let _shape = table.lock_shape()?;
         let old = table.state()?.schema.clone();
         let mut new = TableSchema::clone(&old);
         change(&mut new)?;

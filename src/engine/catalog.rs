@@ -99,7 +99,7 @@ impl Engine {
 
     pub(super) fn remove_empty_table(&self, name: &TableName) -> Result<()> {
         let table = self.user_table(name)?;
-        let (_ddl, _shape, _gate) = (self.ddl.lock(), table.shape.write(), table.gate.write());
+        let (_ddl, _shape, _gate) = (self.ddl.lock(), table.lock_shape()?, table.gate.write());
         let _flushing = table.flushing.lock();
         let view = self.view_of(&table)?;
         if view.has_rows(RowRange::default())? {

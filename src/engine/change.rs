@@ -14,6 +14,7 @@ use super::region::Region;
 use super::table::{Table, TableState};
 use crate::disk::Disk;
 use crate::error::{Error, Result};
+use crate::interrupt;
 use crate::layout::meta::{CatalogEdits, meta_table};
 use crate::layout::{Commit, FileId, FileKind, Half, Staged, descriptor, paths};
 use crate::model::{RegionInfo, SeqId, TableName, TableSchema};
@@ -174,7 +175,9 @@ impl Engine {
         let discards = change.commit.discards();
         self.heed(change.commit.run())?;
         // Readers can go on with the old state, whose files are in the archive, but writers must not.
-        let published = change.tables.into_iter().try_for_each(|(name, edit)| self.publish_edit(name, edit));
+        let published = interrupt::under(None, || {
+            change.tables.into_iter().try_for_each(|(name, edit)| self.publish_edit(name, edit))
+        });
         self.archive_is_stale.fetch_or(discards, Relaxed);
         self.workers.wake_compactor();
         self.heed(published.map_err(Error::fatal))

@@ -11,8 +11,9 @@ use super::region::{Identity, Region};
 use super::selection::{self, CROWDED_FILES, Candidate, MIN_FILES};
 use super::store::{Store, StoreSource};
 use super::table::{PATIENCE, Table};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::hfile::{Caching, Origin, WriterOptions};
+use crate::interrupt;
 use crate::layout::{FileId, FileKind, NewFile};
 use crate::model::{Compaction, KeepDeleted, RowOrder, RowRange, Scope, TableSchema};
 use crate::read::{self, Rewrite};
@@ -22,7 +23,7 @@ const REFERENCE_LIFE_MS: u64 = 10_000;
 
 impl Engine {
     pub(super) fn compact_on_request(&self, table: &Table, scope: &Scope, kind: Compaction) -> Result<usize> {
-        let _shape = table.shape.read();
+        let _shape = interrupt::wait(|time| table.shape.try_read_for(time))?;
         self.compact_stores(table, |region, store| match kind {
             _ if !scope.has_region(&region.name) || !scope.has_family(&store.family) => None,
             Compaction::Minor if !store.has_references() => by_ratio(store, 2),
@@ -67,7 +68,8 @@ impl Engine {
         choose: impl Fn(&Region, &Store) -> Option<Range<usize>>,
     ) -> Result<usize> {
         let compact = |(region, family): (Arc<Identity>, String)| {
-            let _compacting = region.compacting.lock();
+            interrupt::check()?;
+            let _compacting = interrupt::wait(|time| region.compacting.try_lock_for(time))?;
             self.compact_store(table, &region, &family, &choose)
         };
         chosen_stores(table, &choose)?.into_iter().map(compact).collect::<Vec<_>>().into_iter().sum()
@@ -107,7 +109,11 @@ impl Engine {
         region.forget_memstores(&self.memstore_bytes);
         self.rewrite_files(&region, &schema, family, &region.store(family).files[run.clone()])
             .map(|()| run.len())
-            .inspect_err(|_| identity.compaction_rest.begin())
+            .inspect_err(|error| {
+                if !matches!(error, Error::Interrupted) {
+                    identity.compaction_rest.begin()
+                }
+            })
     }
 
     /// Replaces adjacent files of a store with one. That one is written even if no cell is left, since the

@@ -16,6 +16,7 @@ use foldhash::HashMap;
 use parking_lot::RwLock;
 
 use crate::error::Result;
+use crate::interrupt;
 use crate::model::{Cell, Key, KeyBuf, Kind, RowOrder, SeqId, Timestamp};
 use crate::read::Source;
 
@@ -249,6 +250,7 @@ impl Source for MemCursor {
             && let Some(last) = self.ahead.pop()
         {
             self.read_ahead(Bound::Excluded(&last), (self.position * 8).min(Self::MAX_AHEAD));
+            interrupt::check()?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::model::{Bounds, RegionInfo, RowRange, TableSchema};
 
 impl Engine {
     pub(super) fn drop_with_rows(&self, table: &Table) -> Result<Option<String>> {
-        let (_ddl, _shape) = (self.ddl.lock(), table.shape.write());
+        let (_ddl, _shape) = (self.ddl.lock(), table.lock_shape()?);
         let _gate = self.quiesce(table, |_, _| true)?;
         let (state, mut change) = (table.state()?, Change::new(&self.disk));
         let snapshot = self.snapshot_before("drop", &state)?;
@@ -19,7 +19,7 @@ impl Engine {
     }
 
     pub(super) fn delete_all_rows(&self, table: &Table, bounds: Bounds) -> Result<Option<String>> {
-        let _shape = table.shape.write();
+        let _shape = table.lock_shape()?;
         let _gate = self.quiesce(table, |_, _| true)?;
         let (state, mut change) = (table.state()?, Change::new(&self.disk));
         let snapshot =
@@ -46,7 +46,7 @@ impl Engine {
             self.note_seq(file.seq());
         }
 
-        let _shape = table.shape.write();
+        let _shape = table.lock_shape()?;
         let _gate = self.quiesce(table, |_, _| true)?;
         let state = table.state()?;
         state.check_intact()?;

@@ -16,6 +16,7 @@ use super::table::TableState;
 use super::view::View;
 use crate::error::{Error, Result};
 use crate::hfile::{Caching, Cursor, Gap, Reader};
+use crate::interrupt;
 use crate::model::{FamilySchema, KeyBuf, Loss, RowOrder, RowRange, Scan, TableView, Timestamp};
 
 /// For each cause, the rows from the first to the last whose MOB values it kept from being read.
@@ -44,6 +45,8 @@ impl View {
                 &scan.within(&region.info.rows),
             ));
         }
+        // What an interruption kept from being read is not lost.
+        interrupt::check()?;
         let Salvager { mobs, mut losses } = salvager;
         let view = Self { state: Arc::new(state), ..self.clone() };
         if let Some(mobs) = mobs
@@ -91,6 +94,7 @@ impl Salvager {
     fn file(&mut self, file: &StoreFile, family: &FamilySchema, scan: &Scan) -> Option<Arc<StoreFile>> {
         let mut file = file.clone();
         if try_reading(&file, scan).is_err() {
+            interrupt::check().ok()?;
             let (order, cache) = (file.id.table.row_order(), file.opener.blocks.clone());
             let opened = file
                 .opener

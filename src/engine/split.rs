@@ -18,7 +18,7 @@ const MIN_INDEXED_BYTES: u64 = 1 << 20;
 
 impl Engine {
     pub(super) fn split_on_request(&self, table: &Table, scope: &Scope, keys: &[Vec<u8>]) -> Result<usize> {
-        let _shape = table.shape.write();
+        let _shape = table.lock_shape()?;
         let view = self.view_of(table)?;
         let regions = &view.state.regions;
         let only = scope.region.as_ref().map(|name| view.state.position_of_name(name)).transpose()?;
@@ -99,7 +99,7 @@ impl Engine {
     }
 
     pub(super) fn merge_regions(&self, table: &Table, names: &[String]) -> Result<String> {
-        let _shape = table.shape.write();
+        let _shape = table.lock_shape()?;
         let state = table.state()?;
         let mut positions =
             names.iter().map(|name| state.position_of_name(name)).collect::<Result<Vec<_>>>()?;

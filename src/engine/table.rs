@@ -10,6 +10,7 @@ use parking_lot::{Mutex, RwLock};
 use super::files::StoreFile;
 use super::region::Region;
 use crate::error::{Error, Result};
+use crate::interrupt;
 use crate::model::text::Printable;
 use crate::model::{RegionInfo, TableName, TableSchema};
 
@@ -41,6 +42,11 @@ pub(super) struct TableState {
 }
 
 impl Table {
+    /// Waits for the compactions and imports under way.
+    pub fn lock_shape(&self) -> Result<parking_lot::RwLockWriteGuard<'_, ()>> {
+        interrupt::wait(|time| self.shape.try_write_for(time))
+    }
+
     pub fn new(state: TableState) -> Arc<Self> {
         let (shape, gate, flushing) = Default::default();
         Arc::new(Self {

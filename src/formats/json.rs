@@ -1,10 +1,13 @@
 //! Writing `rows.jsonl` and `cells.jsonl`.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde::Serializer as _;
+use serde_json::ser::{Formatter, Serializer};
 
 use super::delimited::as_text;
 use crate::model::text::{all_bytes, without_final_newline};
@@ -108,6 +111,21 @@ fn write_value(
         out.extend_from_slice(bytes);
         out.push(b'"');
     } else {
-        serde_json::to_writer(out, &*to_text(bytes)).expect("memory takes any string");
+        let mut serializer = Serializer::with_formatter(out, NoControlCodes);
+        serializer.serialize_str(&to_text(bytes)).expect("memory takes any string");
+    }
+}
+
+/// JSON lets DEL and the codes from U+0080 on stand as they are, and terminals obey them.
+struct NoControlCodes;
+
+impl Formatter for NoControlCodes {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        let mut copied = 0;
+        for (at, code) in text.char_indices().filter(|(_, character)| character.is_control()) {
+            write!(out, "{}\\u{:04x}", &text[copied..at], u32::from(code))?;
+            copied = at + code.len_utf8();
+        }
+        out.write_all(&text.as_bytes()[copied..])
     }
 }

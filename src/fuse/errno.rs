@@ -19,6 +19,7 @@ pub(super) fn errno(error: &Error) -> Errno {
         Error::Busy(_) => Errno::EBUSY,
         Error::Unclean(_) => Errno::from_i32(libc::EUCLEAN),
         Error::Cancelled(_) => Errno::ECANCELED,
+        Error::Interrupted => Errno::EINTR,
         Error::Stopped(_) | Error::Corrupt { .. } => Errno::EIO,
         // Any other errno of the store's disk would be taken to describe the caller's own file.
         Error::Io { cause, .. } => match cause.kind() {

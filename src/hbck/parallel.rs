@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
 use crate::error::Result;
+use crate::interrupt::{self, Watch};
 
 const MAX_THREADS: usize = 8;
 
@@ -25,7 +26,9 @@ pub(super) fn map<T: Sync, U: Send>(
         wanted => thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS).min(wanted),
     };
     thread::scope(|scope| {
-        let others: Vec<_> = (1..threads).map(|_| scope.spawn(take_turns)).collect();
+        let watch = Watch::current();
+        let others: Vec<_> =
+            (1..threads).map(|_| scope.spawn(move || interrupt::under(watch, take_turns))).collect();
         let mut done = take_turns()?;
         for other in others {
             done.append(&mut other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);

@@ -54,6 +54,7 @@ pub(super) struct MetaRows {
 pub(super) fn damage<T>(result: Result<T>) -> Result<Result<T>> {
     match result {
         Err(error @ Error::Io { .. }) if !error.is_missing_file() => Err(error),
+        Err(Error::Interrupted) => Err(Error::Interrupted),
         other => Ok(other),
     }
 }

@@ -7,6 +7,7 @@ use super::frame::{Buffers, Extent};
 use super::index;
 use super::reader::Reader;
 use crate::error::Result;
+use crate::interrupt;
 use crate::model::{Cell, Key};
 
 /// A read that passes through this many blocks in a row is taken for a scan.
@@ -116,7 +117,9 @@ impl Cursor {
 
     /// The memory of `spare` is reused if the cache does not share it.
     fn load(&mut self, extent: Extent, in_order: bool, spare: Option<Arc<Block>>) -> Result<Arc<Block>> {
+        interrupt::check()?;
         self.extent = extent;
+
         self.run_blocks = if in_order { self.run_blocks + 1 } else { 0 };
         let is_scan = self.run_blocks >= SHORT_RUN_BLOCKS;
         self.buffers.read_ahead_bytes =

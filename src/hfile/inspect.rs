@@ -5,6 +5,7 @@ use super::frame::{BlockKind, Buffers, Extent};
 use super::reader::Reader;
 use super::{index, info};
 use crate::error::Result;
+use crate::interrupt;
 use crate::model::text::Printable;
 use crate::model::{Key, KeyBuf};
 
@@ -129,6 +130,7 @@ impl Check<'_> {
     fn data(&mut self, index_key: Key<'_>, extent: Extent) -> Result<()> {
         let (reader, summary) = (self.reader, self.reader.summary());
         let corrupt = |reason| Err(reader.frames.corrupt(extent.offset, reason));
+        interrupt::check()?;
         self.other_blocks_until(extent.offset)?;
         reader.read_data(extent, &mut self.buffers, &mut self.block)?;
         let block = &self.block;

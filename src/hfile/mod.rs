@@ -4,11 +4,11 @@
 //! makes a [`Cursor`] on it. Blocks are checked and decoded once, as they are loaded, and a [`BlockCache`]
 //! keeps them in that form. [`salvage()`] reads what is left of a damaged file.
 
-mod block;
+pub(crate) mod block;
 mod bloom;
 mod cache;
 mod cursor;
-mod encoding;
+pub(crate) mod encoding;
 mod frame;
 mod index;
 mod info;

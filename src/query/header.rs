@@ -10,6 +10,7 @@ use super::Plan;
 use super::encoder::Encoder;
 use super::pieces::Pieces;
 use crate::error::Result;
+use crate::interrupt;
 use crate::model::{Column, Key, KeyBuf, Pick, RowOrder, RowRange, Scan, TableView, Timestamp};
 use crate::sort::record::{put_field, take_field};
 
@@ -79,6 +80,7 @@ fn search(
     while (seen.len() < most || first_row.is_none())
         && pieces.next(&Encoder::Survey(Survey::default()), &mut text)?
     {
+        interrupt::check()?;
         let mut rest = &text[..];
         while !rest.is_empty() {
             let key = Key::trusted(take_field(&mut rest));

@@ -11,6 +11,7 @@ use crate::formats::delimited::Dialect;
 use crate::formats::json::JsonWriter;
 use crate::formats::lines::write_loss;
 use crate::formats::sheet::{Aligned, Heading, Parquet, Sheet, Total, Xlsx};
+use crate::interrupt;
 use crate::model::{Batch, Number, Packing, Scan, TableView};
 
 pub struct Output(State);
@@ -48,7 +49,9 @@ impl Output {
             State::Unopened(view, plan) => {
                 Open::new(view, plan, out).map(|open| Some(State::Open(open.into())))
             }
-            State::Open(open) => open.step(out).map(|more| (!more).then_some(State::Done)),
+            State::Open(open) => {
+                interrupt::check().and_then(|()| open.step(out)).map(|more| (!more).then_some(State::Done))
+            }
             State::Done => return Ok(false),
             State::Failed(error) => return Err(error.clone()),
         };

@@ -4,15 +4,18 @@
 //! holds only a few buffers, and a dropped query needs no one to be told.
 
 use std::collections::VecDeque;
-use std::panic;
+
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
-use std::thread::{self, JoinHandle};
+use std::thread;
+
+use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::Plan;
 use super::encoder::Encoder;
 use super::part::Part;
 use crate::error::{Error, Result};
+use crate::interrupt;
 use crate::model::{RowRange, Scan, TableView};
 
 /// Sections are cut into parts only when they are reached, so the plan stays small for any table.
@@ -34,7 +37,7 @@ pub struct Parallel {
     sections: Vec<RowRange>,
     parts: Vec<RowRange>,
     /// In the order of the result.
-    running: VecDeque<JoinHandle<Result<Turn>>>,
+    running: VecDeque<Receiver<Result<Turn>>>,
     spare_text: Vec<u8>,
 }
 
@@ -76,7 +79,10 @@ impl Parallel {
     pub fn step(&mut self, encoder: &Encoder, out: &mut Vec<u8>) -> Result<bool> {
         self.start_parts(encoder)?;
         let Some(oldest) = self.running.pop_front() else { return Ok(false) };
-        let turn = oldest.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;
+        let turn = interrupt::wait(|time| {
+            Some(oldest.recv_timeout(time)).filter(|turn| !matches!(turn, Err(RecvTimeoutError::Timeout)))
+        })?;
+        let turn = turn.expect("a query's thread has panicked")?;
         out.extend_from_slice(&turn.text);
         if turn.more {
             self.running.push_front(spawn(move || turn.run())?);
@@ -117,7 +123,11 @@ impl Parallel {
     }
 }
 
-fn spawn(turn: impl FnOnce() -> Result<Turn> + Send + 'static) -> Result<JoinHandle<Result<Turn>>> {
+fn spawn(turn: impl FnOnce() -> Result<Turn> + Send + 'static) -> Result<Receiver<Result<Turn>>> {
+    let (sender, receiver) = crossbeam_channel::bounded(1);
     let thread = thread::Builder::new().name("query".into());
-    thread.spawn(turn).map_err(|cause| Error::io("start a thread for", Path::new("a query"), cause))
+    thread
+        .spawn(move || sender.send(turn()).is_ok())
+        .map(|_| receiver)
+        .map_err(|cause| Error::io("start a thread for", Path::new("a query"), cause))
 }

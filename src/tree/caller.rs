@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 
 use quick_cache::sync::Cache;
 
+use crate::interrupt::Watch;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Caller {
     /// A thread's id, or 0 from another pid namespace.
@@ -20,6 +22,12 @@ pub struct Caller {
 const ENDED_BY_SIGNAL: u64 = 0x400;
 
 impl Caller {
+    /// For work that is safe to stop. The kernel would have us stop for any signal, and programs that take a timer's
+    /// or a child's in their stride would then fail.
+    pub(super) fn watch(self) -> Watch {
+        Watch::new(self.pid, |thread| is_told_to_stop(thread).unwrap_or(false))
+    }
+
     /// One that cannot be seen counts as running.
     pub(super) fn is_running(self) -> bool {
         self.pid == 0 || Path::new(&format!("/proc/{}", self.pid)).exists()
@@ -64,4 +72,14 @@ impl Caller {
         let sees_status = own_uid.is_root() || own_uid.as_raw() == self.uid;
         Some(if sees_status { field(52)? & 0x7f != 0 } else { field(9)? & ENDED_BY_SIGNAL != 0 })
     }
+}
+
+/// The kernel adds SIGKILL to the pending signals of every thread of a process that any signal will end.
+fn is_told_to_stop(thread: u32) -> Option<bool> {
+    let status = fs::read(format!("/proc/{thread}/status")).ok()?;
+    let status = String::from_utf8_lossy(&status);
+    let signals =
+        |set| u64::from_str_radix(status.lines().find_map(|line| line.strip_prefix(set))?.trim(), 16).ok();
+    let pending = (signals("SigPnd:")? | signals("ShdPnd:")?) & !signals("SigBlk:")?;
+    Some([libc::SIGINT, libc::SIGTERM, libc::SIGKILL].iter().any(|signal| pending >> (signal - 1) & 1 == 1))
 }

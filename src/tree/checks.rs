@@ -4,6 +4,7 @@ use super::Tree;
 use super::control::Action;
 use crate::error::{Result, fail};
 use crate::hbck::{self, Request};
+use crate::interrupt::{self, Watch};
 use crate::layout::meta::meta_table;
 use crate::model::Scope;
 
@@ -25,12 +26,15 @@ impl Tree {
             if request.changes() {
                 self.check_writable()?;
             }
-            let outcome = request.run(
-                &self.disk,
-                &*self.db,
-                table,
-                self.settings.rescue_notes.as_deref().unwrap_or_default(),
-            );
+            // A repair that stopped half way would stop all writes.
+            let outcome = interrupt::under(Watch::current().filter(|_| !request.changes()), || {
+                request.run(
+                    &self.disk,
+                    &*self.db,
+                    table,
+                    self.settings.rescue_notes.as_deref().unwrap_or_default(),
+                )
+            });
             if request.changes() {
                 self.db.tables().iter().for_each(|table| self.schema_changed(table));
             }

@@ -18,7 +18,7 @@ use super::{Caller, Tree};
 use crate::disk::ReadFile;
 use crate::error::{Error, Result, fail};
 use crate::layout::paths;
-use crate::model::Timestamp;
+use crate::model::{Reservation, Timestamp};
 use crate::query::Output;
 
 pub type HandleId = u64;
@@ -54,9 +54,9 @@ pub enum Caching {
 
 pub(super) enum Handle {
     Value(Vec<u8>),
-    Spool(Arc<Spool>),
+    Spool { spool: Arc<Spool>, _place: Reservation },
     Disk(Arc<dyn ReadFile>),
-    Stream(Box<Mutex<Stream>>),
+    Stream { stream: Box<Mutex<Stream>>, _place: Reservation },
     Listing(Box<Mutex<Listing>>),
     Writing(Mutex<Writing>),
 }
@@ -114,15 +114,15 @@ impl Tree {
         size: usize,
         reply: &mut dyn FnMut(&[u8]),
     ) -> Result<()> {
-        self.noting(caller, ino, b"", || {
+        self.looking(caller, ino, b"", || {
             match &*self.handle(handle)? {
                 Handle::Value(value) => {
                     self.fresh_reads.remove(handle);
                     reply(window(value, offset, size));
                 }
-                Handle::Spool(spool) => spool.read(offset, size, reply)?,
+                Handle::Spool { spool, .. } => spool.read(offset, size, reply)?,
                 Handle::Disk(file) => reply(&read_window(&**file, offset, size)?),
-                Handle::Stream(stream) => reply(stream.lock().read(offset, size)?),
+                Handle::Stream { stream, .. } => reply(stream.lock().read(offset, size)?),
                 Handle::Writing(writing) => writing.lock().read(self, offset, size, reply)?,
                 Handle::Listing(_) => fail!(Invalid, "this is a directory"),
             }
@@ -243,7 +243,12 @@ impl Tree {
             Node::Part(part) => part.content()?.map(|file| (Handle::Disk(file), Caching::Direct)),
             Node::Fixed(text) => Some((Handle::Value(text.as_bytes().to_vec()), Caching::Shared)),
             Node::Page(edition) => {
-                self.pages.open(caller, edition).map(|spool| (Handle::Spool(spool), Caching::Shared))
+                // `errors` must open even then, to say why the others do not.
+                let is_result = !matches!(edition.page, Page::Errors | Page::Status);
+                let _place = if is_result { self.place_for_result()? } else { Reservation::default() };
+                self.pages
+                    .open(caller, edition)
+                    .map(|spool| (Handle::Spool { spool, _place }, Caching::Shared))
             }
             Node::DiskFile(path) => {
                 Some((Handle::Disk(paths::open_live_or_archived(&*self.disk, path)?), Caching::Shared))
@@ -251,11 +256,22 @@ impl Tree {
             Node::Stream(table, query, format) => {
                 let (view, plan) = self.prepare_query(caller, ino, table, query, format)?;
                 let stream = Stream::new(move || Output::new(view.clone(), plan.clone()));
-                Some((Handle::Stream(Box::new(Mutex::new(stream))), Caching::Direct))
+                Some((
+                    Handle::Stream { stream: Box::new(Mutex::new(stream)), _place: self.place_for_result()? },
+                    Caching::Direct,
+                ))
             }
             _ => None,
         };
         Ok(reader.map(|(handle, caching)| opened(self.add_handle(ino, handle), caching)))
+    }
+
+    fn place_for_result(&self) -> Result<Reservation> {
+        let (place, limit) = (Reservation::new(&self.open_results, 1), self.settings.open_results);
+        if self.open_results.load(Relaxed) > limit {
+            fail!(TooLarge, "{limit} results are open already, which is the limit: close some");
+        }
+        Ok(place)
     }
 
     fn sink(&self, caller: Caller, ino: Ino, node: &Node, access: Access) -> Result<Option<Box<dyn Sink>>> {

@@ -44,7 +44,14 @@ impl Tree {
         };
         let answers = matches!(page, Page::Edits(_, Verb::Incr)) || page.can_only_read();
         let replies = (answers && access.read).then(Replies::default);
-        Ok(Box::new(LineWriter { apply, content, replies, unfinished: Vec::new(), next_line: 1 }))
+        Ok(Box::new(LineWriter {
+            apply,
+            is_control: matches!(page, Page::Control(..)),
+            content,
+            replies,
+            unfinished: Vec::new(),
+            next_line: 1,
+        }))
     }
 }
 
@@ -62,6 +69,7 @@ pub(super) fn numbered(text: &[u8], first: u64) -> impl Iterator<Item = (u64, &[
 
 struct LineWriter {
     apply: Apply,
+    is_control: bool,
     content: Option<Arc<Spool>>,
     /// Kept only for a handle that can read them.
     replies: Option<Replies>,
@@ -82,6 +90,10 @@ impl Sink for LineWriter {
         self.unfinished.extend_from_slice(rest);
         self.replies.iter_mut().for_each(|replies| replies.end_write(data.len()));
         Ok(())
+    }
+
+    fn is_interruptible(&self) -> bool {
+        self.is_control
     }
 
     fn commit(&mut self, tree: &Tree) -> Result<()> {

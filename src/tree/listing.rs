@@ -6,7 +6,7 @@ use super::files::{Handle, HandleId};
 use super::inodes::Ino;
 use super::node::Node;
 use super::{Caller, Tree};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::model::{Batch, Cell, Cursor};
 
 pub(super) struct Name {
@@ -57,7 +57,7 @@ impl Tree {
         offset: u64,
         add: &mut dyn FnMut(&[u8], u64, bool) -> bool,
     ) -> Result<()> {
-        self.noting(caller, ino, b"", || {
+        self.looking(caller, ino, b"", || {
             let handle = self.handle(handle)?;
             let Handle::Listing(listing) = &*handle else { fail!(Invalid, "this is not a directory") };
             let listing = &mut *listing.lock();
@@ -67,26 +67,40 @@ impl Tree {
             {
                 *listing = self.list(caller, ino, &self.inodes.node(ino)?)?;
             }
-            while listing.window_start < offset && (!listing.window.is_empty() || self.extend(listing)?) {
-                listing.window.pop_front();
-                listing.window_start += 1;
+            let offered = self.offer(listing, offset, add);
+            // A cursor repeats its failure for good, so the next call starts afresh.
+            if let Err(Error::Interrupted) = offered {
+                *listing = Listing::default();
             }
-            for position in 0.. {
-                // An error waits for a call that has nothing else to give.
-                if position == listing.window.len()
-                    && !self
-                        .extend(listing)
-                        .or_else(|error| if position > 0 { Ok(false) } else { Err(error) })?
-                {
-                    break;
-                }
-                let Name { name, is_dir } = &listing.window[position];
-                if !add(name, offset + position as u64 + 1, *is_dir) {
-                    break;
-                }
-            }
-            Ok(())
+            offered
         })
+    }
+
+    fn offer(
+        &self,
+        listing: &mut Listing,
+        offset: u64,
+        add: &mut dyn FnMut(&[u8], u64, bool) -> bool,
+    ) -> Result<()> {
+        while listing.window_start < offset && (!listing.window.is_empty() || self.extend(listing)?) {
+            listing.window.pop_front();
+            listing.window_start += 1;
+        }
+        for position in 0.. {
+            // An error waits for a call that has nothing else to give.
+            if position == listing.window.len()
+                && !self.extend(listing).or_else(|error| {
+                    if position > 0 && !matches!(error, Error::Interrupted) { Ok(false) } else { Err(error) }
+                })?
+            {
+                break;
+            }
+            let Name { name, is_dir } = &listing.window[position];
+            if !add(name, offset + position as u64 + 1, *is_dir) {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Adds names to the window, or returns false at the end.

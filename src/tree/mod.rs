@@ -22,7 +22,7 @@ mod lines;
 mod listing;
 mod matches;
 mod moves;
-mod names;
+pub(crate) mod names;
 mod node;
 mod operations;
 mod pages;
@@ -73,6 +73,8 @@ pub struct Settings {
     pub inode_bytes: usize,
     /// What the results under `scan/` may take on disk, together.
     pub spool_bytes: u64,
+    /// How many results may be open at once. Each holds buffers, and a large one two descriptors.
+    pub open_results: usize,
 }
 
 /// What the tree needs of the kernel's caches.
@@ -110,6 +112,7 @@ pub struct Tree {
     failed_imports: imports::Failures,
     parts: parts::Parts,
     open_imports: Arc<AtomicUsize>,
+    open_results: Arc<AtomicUsize>,
     last_results: control::LastResults,
     shell_transcript: Mutex<Vec<u8>>,
 }
@@ -146,6 +149,7 @@ impl Tree {
             failed_imports: Default::default(),
             parts: Default::default(),
             open_imports: Default::default(),
+            open_results: Default::default(),
             last_results: Default::default(),
             shell_transcript: Default::default(),
         }
@@ -185,6 +189,17 @@ impl Tree {
         self.check_writable()?;
         table.check_is_users()?;
         self.db.schema(table)?.check_enabled(table)
+    }
+
+    /// As [`noting`](Self::noting), for a call that changes nothing, and so may be interrupted.
+    fn looking<T>(
+        &self,
+        caller: Caller,
+        ino: Ino,
+        name: &[u8],
+        call: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        self.noting(caller, ino, name, || caller.watch().over(call))
     }
 
     /// Notes a failure against an inode, or a name in it, on its way to the caller.

@@ -14,7 +14,7 @@ const ALIAS_MARK: &[u8] = b"%~";
 const ALIAS_START_BYTES: usize = 200;
 
 /// The one listed spelling of a key, whatever its length.
-pub(super) fn encode(key: &[u8]) -> Vec<u8> {
+pub(crate) fn encode(key: &[u8]) -> Vec<u8> {
     let mut name = Vec::with_capacity(key.len());
     let mut at = 0;
     for chunk in key.utf8_chunks() {
@@ -53,7 +53,7 @@ pub(super) fn encode_beside(key: &[u8], reserved: &[&str]) -> Vec<u8> {
     encode(key)
 }
 
-pub(super) fn decode(name: &[u8]) -> Cow<'_, [u8]> {
+pub(crate) fn decode(name: &[u8]) -> Cow<'_, [u8]> {
     percent_decode(name).into()
 }
 
@@ -63,7 +63,7 @@ fn escape(name: &mut Vec<u8>, bytes: &[u8]) {
 
 /// Short names for long keys. An alias depends on its key alone, so it can always be found again by a search
 /// among the keys that start alike. Those that were listed lately need no search.
-pub(super) struct Aliases(Cache<Vec<u8>, Arc<[u8]>, BySize>);
+pub(crate) struct Aliases(Cache<Vec<u8>, Arc<[u8]>, BySize>);
 
 #[derive(Clone)]
 struct BySize;

@@ -52,7 +52,7 @@ impl Child {
 impl Tree {
     /// Adds a reference to the inode, which the kernel gives back through [`forget`](Self::forget).
     pub fn lookup(&self, caller: Caller, parent: Ino, name: &[u8]) -> Result<Option<Entry>> {
-        self.noting(caller, parent, name, || {
+        self.looking(caller, parent, name, || {
             let epoch = self.leases.epoch();
             let node = match self.child(&self.inodes.node(parent)?, name)? {
                 Some(Child::Node(node)) => node,

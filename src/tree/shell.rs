@@ -104,6 +104,10 @@ impl Sink for ShellWriter {
         Ok(())
     }
 
+    fn is_interruptible(&self) -> bool {
+        true
+    }
+
     fn commit(&mut self, tree: &Tree) -> Result<()> {
         self.script.finish().and_then(|statements| self.run(tree, statements))
     }

@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use super::files::window;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::query::Output;
 
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -25,10 +25,14 @@ impl Stream {
         Self { output: start(), start: Box::new(start), text: Vec::new(), text_offset: 0 }
     }
 
+    fn rewind(&mut self) {
+        (self.output, self.text_offset) = ((self.start)(), 0);
+        self.text.clear();
+    }
+
     pub fn read(&mut self, offset: u64, size: usize) -> Result<&[u8]> {
         if offset < self.text_offset {
-            (self.output, self.text_offset) = ((self.start)(), 0);
-            self.text.clear();
+            self.rewind();
         }
         let started = Instant::now();
         // As from a pipe, a reader gets what there is rather than wait long for more.
@@ -39,6 +43,10 @@ impl Stream {
             self.text_offset += passed as u64;
             match self.output.next_chunk(&mut self.text) {
                 Ok(true) => {}
+                Err(Error::Interrupted) => {
+                    self.rewind();
+                    return Err(Error::Interrupted);
+                }
                 Err(failure) if self.text.is_empty() => return Err(failure),
                 _ => break,
             }

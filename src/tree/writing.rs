@@ -19,6 +19,11 @@ pub(super) trait Sink: Send {
     /// Stores what has been written so far. More may follow.
     fn commit(&mut self, tree: &Tree) -> Result<()>;
 
+    /// Whether a write may run for long, and may be stopped. Writes of data always finish.
+    fn is_interruptible(&self) -> bool {
+        false
+    }
+
     /// For `fsync`, which may come in the middle of a line or a record.
     fn checkpoint(&mut self, _tree: &Tree) -> Result<()> {
         Ok(())
@@ -100,7 +105,10 @@ impl Writing {
         }
         self.ever_written = true;
         tree.pages.let_go(caller);
-        self.attempt(tree, |sink| sink.write(tree, offset, data))
+        self.attempt(tree, |sink| match sink.is_interruptible() {
+            true => caller.watch().over(|| sink.write(tree, offset, data)),
+            false => sink.write(tree, offset, data),
+        })
     }
 
     pub fn truncate(&mut self, tree: &Tree, size: u64) -> Result<()> {
@@ -168,7 +176,12 @@ impl Writing {
 
     fn attempt(&mut self, tree: &Tree, call: impl FnOnce(&mut dyn Sink) -> Result<()>) -> Result<()> {
         let sink = self.sink.as_mut().map_err(|failure| failure.clone())?;
-        let Err(failure) = call(&mut **sink) else { return Ok(()) };
+        let failure = match call(&mut **sink) {
+            Ok(()) => return Ok(()),
+            // Programs try again after EINTR, and this handle would fail them for ever.
+            Err(signal @ Error::Interrupted) => Error::Cancelled(signal.to_string()),
+            Err(failure) => failure,
+        };
         sink.end(tree, Some(&failure));
         self.last_replies = sink.replies().map(std::mem::take).unwrap_or_default();
         self.sink = Err(failure.clone());

@@ -132,7 +132,10 @@ fn a_repair_stopped_at_any_step_can_be_run_again() {
     let start = disk.calls();
     repair(&shared(&disk), &Unheld, None).unwrap();
     let end = disk.calls();
-    for stop in (start..end).filter(|stop| end - stop < 150 || stop % 40 == 0) {
+    let tries_all = std::env::var_os("CELLFS_ALL_PAIRS").is_some();
+    let stops = Vec::from_iter((start..end).filter(|stop| tries_all || end - stop < 150 || stop % 40 == 0));
+    println!("{} crash points", stops.len());
+    for stop in stops {
         let disk = copy_of(&before);
         disk.fail_calls(stop..u64::MAX);
         assert!(repair(&shared(&disk), &Unheld, None).is_err(), "call {stop}");

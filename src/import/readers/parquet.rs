@@ -20,6 +20,7 @@ use crate::import::header::{Header, in_column};
 use crate::import::key::Template;
 use crate::import::spooled::Position;
 use crate::import::staging::Staging;
+use crate::model::limits;
 use crate::model::text::Printable;
 
 const MAX_BATCH_ROWS: i64 = 1024;
@@ -50,6 +51,11 @@ fn read(file: Arc<dyn ReadFile>, options: &Options, staging: &mut Staging) -> Re
     for group in 0..reader.num_row_groups() {
         let group = reader.get_row_group(group).map_err(damaged)?;
         let open = |&column: &usize| {
+            // A page is decompressed whole, so values that are far too large must be refused before that.
+            let chunk = group.metadata().column(column);
+            let mean_bytes = chunk.uncompressed_size() / chunk.num_values().max(1);
+            limits::check_value_size(mean_bytes.max(0) as usize / 2)
+                .map_err(in_column(chunk.column_descr().name().as_bytes()))?;
             let values = group.get_column_reader(column).map_err(damaged)?;
             Ok(parquet_values::open(metadata.schema_descr().column(column), values))
         };

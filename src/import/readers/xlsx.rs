@@ -19,6 +19,8 @@ use crate::import::staging::Staging;
 use crate::model::text::Printable;
 
 const MAX_COLUMNS: usize = 16_384;
+/// Of all but the worksheets, once decompressed. The shared strings are nearly all of it.
+const MAX_HELD_BYTES: u64 = 512 << 20;
 const DAY_MS: f64 = 86_400_000.0;
 
 pub const CONTAINER: Container = Container {
@@ -39,6 +41,12 @@ fn damaged(cause: XlsxError) -> Error {
 }
 
 fn read(file: Arc<dyn ReadFile>, options: &Options, staging: &mut Staging) -> Result<()> {
+    if held_bytes(file.clone()).map_err(|cause| damaged(cause.into()))? > MAX_HELD_BYTES {
+        fail!(
+            TooLarge,
+            "the workbook's text is over the limit of {MAX_HELD_BYTES} bytes: save the sheet as CSV"
+        );
+    }
     let mut workbook = Workbook::new(BufReader::new(Position { file, offset: 0 })).map_err(damaged)?;
     let Some(sheet) = choose_sheet(&mut workbook, options)? else { return Ok(()) };
     let mut cells = workbook.worksheet_cells_reader(&sheet).map_err(damaged)?;
@@ -67,6 +75,18 @@ fn read(file: Arc<dyn ReadFile>, options: &Options, staging: &mut Staging) -> Re
         }
     }
     end_row(&mut fields, open_row, staging)
+}
+
+fn held_bytes(file: Arc<dyn ReadFile>) -> zip::result::ZipResult<u64> {
+    let mut archive = zip::ZipArchive::new(BufReader::new(Position { file, offset: 0 }))?;
+    (0..archive.len()).try_fold(0_u64, |total, index| {
+        let part = archive.by_index_raw(index)?;
+        let name = part.name_raw();
+        let is_held = name.ends_with(b".xml")
+            && !name.starts_with(b"xl/worksheets/")
+            && !name.starts_with(b"xl/pivotCache/");
+        Ok(total.saturating_add(if is_held { part.size() } else { 0 }))
+    })
 }
 
 fn is_empty(value: &DataRef<'_>) -> bool {

@@ -39,6 +39,7 @@ impl Kernel {
             import_bytes: 16 << 20,
             inode_bytes: 1 << 20,
             spool_bytes: 1 << 30,
+            open_results: 16,
         };
         Self { tree: Tree::new(engine, disk, Arc::new(ErrorLog::default()), settings), names: HashMap::new() }
     }
