@@ -82,7 +82,7 @@ pub fn seq_marker(region: &Path, seq: SeqId) -> PathBuf {
 }
 
 pub fn parse_seq_marker(name: &str) -> Option<SeqId> {
-    name.strip_suffix(".seqid")?.parse().ok().map(SeqId)
+    name.strip_suffix(".seqid")?.parse().ok().and_then(SeqId::stored)
 }
 
 /// Region directories are named in hex; whatever else is in a table's directory is not a region.

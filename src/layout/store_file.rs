@@ -118,7 +118,7 @@ impl FileId {
     }
 
     pub fn bulk_load_seq(&self) -> Option<SeqId> {
-        self.name.split_once("_SeqId_")?.1.strip_suffix('_')?.parse().ok().map(SeqId)
+        self.name.split_once("_SeqId_")?.1.strip_suffix('_')?.parse().ok().and_then(SeqId::stored)
     }
 }
 

@@ -69,7 +69,13 @@ impl fmt::Display for Timestamp {
 pub struct SeqId(pub u64);
 
 impl SeqId {
-    pub const MAX: Self = Self(u64::MAX);
+        pub const MAX: Self = Self(u64::MAX);
+
+    /// For an id that was read. HBase's are signed, and a higher one would leave no room to count on.
+    pub fn stored(id: u64) -> Option<Self> {
+        i64::try_from(id).is_ok().then_some(Self(id))
+    }
+
 }
 
 /// A put, or one of the four delete markers, with HBase's codes.

@@ -42,7 +42,7 @@ impl SegmentHeader {
         let header = Self {
             number: fields.get_u64(),
             previous_size: fields.get_u64(),
-            last_seq: SeqId(fields.get_u64()),
+            last_seq: SeqId::stored(fields.get_u64())?,
         };
         (header.encode() == bytes).then_some(header)
     }

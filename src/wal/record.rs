@@ -64,7 +64,7 @@ pub struct RecordRef<'a> {
 
 impl<'a> RecordRef<'a> {
     pub(super) fn parse(mut payload: &'a [u8]) -> Option<Self> {
-        let first_seq = SeqId(payload.try_get_u64().ok()?);
+        let first_seq = SeqId::stored(payload.try_get_u64().ok()?)?;
         let namespace = str::from_utf8(take_field(&mut payload)?).ok()?;
         let table = str::from_utf8(take_field(&mut payload)?).ok()?;
         let record = Self { namespace, table, first_seq, cells: payload };
