@@ -57,6 +57,10 @@ fn keys_filters_and_statements_have_limits() {
         refused "cat '$T/scan/where=cf:q~(((x{99}){99}){99}){99}/count'" 'limit'
         rejects "scan 't', FILTER => '$(nested 40000)'" 65535
         rejects "get $(repeated 40000 '[')" 'nested'
+                patterns=$(for _ in $(seq 60); do echo -n "ValueFilter(=,'regexstring:((x{99}){99}){10}') OR "; done)
+        rejects "scan 't', FILTER => \"$patterns KeyOnlyFilter()\"" 'limit'
+        refused "yes NUMREGIONS=100000 SPLITALGO=HexStringSplit > $T/control/split" 100000
+        refused "echo cf VERSIONS=$(repeated 100000 a) > $T/schema" 'aaa\.\.\.'
         refused "echo NUMREGIONS=4000000000 SPLITALGO=HexStringSplit > $T/control/split" 100000
         stays_small
     "#,
@@ -79,12 +83,16 @@ fn open_results_and_temporary_files_are_counted() {
             os.system("echo b > $C && echo > $T/control/flush && cat $M/errors > reasons")
             print(len(held))
         END
-        for kind in scan stream; do
-            is $(python3 hold.py "$T/$kind/offset={}/cells.tsv") 32
-            mentions reasons '32 results are open'
+                        for path in $(ls -d $(region)/cf/* | grep _SeqId_) $T/{scan,stream}/offset={}/cells.tsv; do
+
+            is $(python3 hold.py "$path") 32
+            mentions reasons '32 results .*are open'
             eventually cat $T/scan/count
         done
-        holds $C b
+                holds $C b
+        head -c 10M /dev/zero > $R/cf:large
+        is $(python3 hold.py $R/cf:large) 102
+        mentions reasons 'open files hold'
         made=0
         while echo x > $R/$made~; do below $((made += 1)) 2000; done
         is $made 1000

@@ -1,6 +1,7 @@
-//! Listings, scans and loads of more rows than fit any buffer. The benchmark runs the full sizes.
+//! Listings, scans and loads of more rows than fit any buffer. `CELLFS_ROWS` raises some.
 
-use crate::fixture::run;
+use crate::fixture::{run, run_for};
+use crate::setting;
 
 #[test]
 fn the_first_names_and_rows_come_without_reading_the_rest() {
@@ -19,24 +20,32 @@ fn the_first_names_and_rows_come_without_reading_the_rest() {
 
 #[test]
 fn a_listing_is_complete_and_takes_little_memory() {
-    run(r#"
-        numbered_rows 300000 > $T/import/rows.tsv
+    run_for(
+        300 + setting("CELLFS_ROWS", 0) / 2000,
+        r#"
+        rows=${CELLFS_ROWS:-300000}
+        numbered_rows $rows > $T/import/rows.tsv
         remount -o memory=64M
         { ls -f $T/rows || true; } | head -n 3 > first
         is $(wc -l < first) 3
-        ls -U $T/rows | cmp - <(seq -f k%07g 0 299999; echo r1)
+        ls -U $T/rows | cmp - <(seq -f k%07g 0 $((rows - 1)); echo r1)
         below $(status resident_bytes) $((64 << 20))
-    "#);
+    "#,
+    );
 }
 
 #[test]
 fn a_walk_that_looks_at_every_row_stays_under_the_memory_budget() {
-    run(r#"
-        numbered_rows 200000 > $T/import/rows.tsv
+    run_for(
+        300 + setting("CELLFS_ROWS", 0) / 2000,
+        r#"
+        rows=${CELLFS_ROWS:-200000}
+        numbered_rows $rows > $T/import/rows.tsv
         remount -o memory=64M
-        is $(find $T/rows -type f -size +0 | wc -l) 200001
+        is $(find $T/rows -type f -size +0 | wc -l) $((rows + 1))
         below $(status resident_bytes) $((64 << 20))
-    "#);
+    "#,
+    );
 }
 
 #[test]

@@ -50,10 +50,14 @@ pub enum Error {
     /// The state of the disk is unknown after this failure, so nothing more is written.
     #[error("writes have stopped until the store is mounted again: {0}")]
     Stopped(Arc<Error>),
-    #[error("{}: damaged at byte {offset}: {reason}", path.display())]
+    #[error("{}: damaged at byte {offset}: {reason}", shown(path))]
     Corrupt { path: PathBuf, offset: u64, reason: String },
-    #[error("cannot {action} {}: {cause}", path.display())]
+    #[error("cannot {action} {}: {cause}", shown(path))]
     Io { action: &'static str, path: PathBuf, cause: Arc<io::Error> },
+}
+
+fn shown(path: &Path) -> String {
+    path.to_string_lossy().replace(char::is_control, "?")
 }
 
 impl Error {

@@ -7,6 +7,7 @@ use super::change::Change;
 use super::snapshots::list_files;
 use super::table::Table;
 use crate::error::Result;
+use crate::interrupt;
 use crate::model::options::Options;
 use crate::model::{FamilySchema, KeepDeleted, TableSchema};
 
@@ -38,7 +39,8 @@ impl Engine {
             self.snapshot_before("alter", &*table.state()?)?;
         }
         for (old_family, new_family) in pairs.into_iter().filter(|(old, new)| !old.retains_like(new)) {
-            self.settle(table, &old, old_family, new_family)?;
+            // Stopped half way, it would have dropped deleted cells that the old schema keeps.
+            interrupt::under(None, || self.settle(table, &old, old_family, new_family))?;
         }
         let mut change = Change::new(&self.disk);
         if new.disabled != old.disabled {

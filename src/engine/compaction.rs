@@ -8,6 +8,7 @@ use super::Engine;
 use super::change::Change;
 use super::files::StoreFile;
 use super::region::{Identity, Region};
+use super::relay::relay;
 use super::selection::{self, CROWDED_FILES, Candidate, MIN_FILES};
 use super::store::{Store, StoreSource};
 use super::table::{PATIENCE, Table};
@@ -168,12 +169,15 @@ impl Engine {
         }
         let is_whole = inputs.len() == store.files.len();
         let extent = if is_whole { Rewrite::Whole } else { Rewrite::Part { has_markers } };
-        read::rewrite(sources, order, schema.clone(), now, rows, extent, |cell| {
-            if self.closing.load(Relaxed) {
-                fail!(Cancelled, "the store is closing");
-            }
-            output.append(cell)
-        })?;
+        relay(
+            |pass_on| read::rewrite(sources, order, schema.clone(), now, rows, extent, pass_on),
+            |cells| {
+                if self.closing.load(Relaxed) {
+                    fail!(Cancelled, "the store is closing");
+                }
+                output.append_all(cells)
+            },
+        )?;
         Ok(is_whole)
     }
 }

@@ -34,7 +34,8 @@ impl Engine {
                 let Some(newest) = store.frozen.last().filter(|_| chosen(region, store)) else { continue };
                 let order = table.name.row_order();
                 let mut file = NewFile::create(&self.disk, WriterOptions::new(family, order))?;
-                let sources = store.frozen.iter().rev().map(|memstore| memstore.cursor(SeqId::MAX)).collect();
+                let sources =
+                    store.frozen.iter().rev().map(|memstore| memstore.cursor(SeqId::MAX, b"")).collect();
                 let extent = Rewrite::Part {
                     has_markers: store.frozen.iter().any(|frozen| frozen.summary().has_markers),
                 };

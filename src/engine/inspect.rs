@@ -65,7 +65,7 @@ impl Inspect for Engine {
             let View { state, read_point, .. } = self.view_of(&table)?;
             let stores = in_scope(&state, scope).flat_map(|region| &region.stores);
             let memstores = stores.filter(|store| scope.has_family(&store.family)).flat_map(Store::memstores);
-            sources.extend(memstores.map(|memstore| StoreSource::Memory(memstore.cursor(read_point))));
+            sources.extend(memstores.map(|memstore| StoreSource::Memory(memstore.cursor(read_point, b""))));
         }
         RawCursor::open(RowOrder::Plain, sources, RowRange::default())
     }
@@ -170,7 +170,7 @@ impl Cursor for RawCursor {
             merge.current().filter(|cell| !batch.is_full() && self.rows.contains(cell.key.row()))
         {
             batch.push(cell, false);
-            if let Err(error) = merge.advance() {
+            if let Err(error) = merge.pass(1) {
                 self.merge = Err(error);
                 break;
             }

@@ -8,11 +8,9 @@ use super::change::Change;
 use super::table::{Table, TableState};
 use super::view::View;
 use crate::error::Result;
-use crate::hfile::{Origin, WriterOptions};
+use crate::hfile::{Block, Origin, WriterOptions};
 use crate::layout::{FileId, NewFile, Staged};
-use crate::model::{
-    Address, Cell, CellSink, KeyBuf, Kind, LoadPart, RowRange, SeqId, TableSchema, Timestamp,
-};
+use crate::model::{Address, CellSink, Key, Kind, LoadPart, RowRange, SeqId, TableSchema, Timestamp};
 use crate::model::{Tags, check_family_name};
 
 /// A finished file, and the store that it is for.
@@ -93,21 +91,33 @@ struct Loader<'a> {
     /// By position of family.
     outputs: Vec<Option<Output>>,
     loaded: Vec<Loaded>,
-    key: KeyBuf,
 }
 
 struct Output {
     file: NewFile,
+    /// Cells that the file is yet to take. A key that was only just put together from its pieces is slow to read.
+    waiting: Block,
+
     cells: u64,
     /// The store has cells as new as the clock, so each column must be asked for its timestamp.
     reaches_clock: bool,
+}
+
+impl Output {
+    const MAX_WAITING_BYTES: usize = 8 << 10;
+
+    #[inline(never)]
+    fn write_waiting(&mut self) -> Result<()> {
+        self.waiting.seal();
+        self.file.append_all(&self.waiting).map(|()| self.waiting.clear())
+    }
 }
 
 impl<'a> Loader<'a> {
     fn new(engine: &'a Engine, view: &'a View) -> Self {
         let outputs = view.state.schema.families.iter().map(|_| None).collect();
         let rows = view.state.regions[0].info.rows.clone();
-        Self { engine, view, region: 0, rows, outputs, loaded: Vec::new(), key: KeyBuf::default() }
+        Self { engine, view, region: 0, rows, outputs, loaded: Vec::new() }
     }
 
     fn start_file(&self, family: usize, has_tags: bool) -> Result<Output> {
@@ -116,12 +126,19 @@ impl<'a> Loader<'a> {
         let mut options = WriterOptions::new(&state.schema.families[family], state.name.row_order());
         (options.cell_seq_ids, options.cell_tags) = (false, has_tags);
         let reaches_clock = store.max_timestamp()? >= self.view.now;
-        Ok(Output { file: NewFile::create(&self.engine.disk, options)?, cells: 0, reaches_clock })
+        Ok(Output {
+            file: NewFile::create(&self.engine.disk, options)?,
+            waiting: Block::default(),
+            cells: 0,
+            reaches_clock,
+        })
     }
 
     fn finish_region(&mut self) -> Result<()> {
         for (output, family) in self.outputs.iter_mut().zip(&self.view.state.schema.families) {
-            if let Some(Output { file, cells, .. }) = output.take() {
+            if let Some(mut output) = output.take() {
+                output.write_waiting()?;
+                let Output { file, cells, .. } = output;
                 let file = file.finish(Origin { max_seq: None, major: false, created: self.view.now })?;
                 self.loaded.push(Loaded { region: self.region, family: family.name.clone(), cells, file });
             }
@@ -131,7 +148,7 @@ impl<'a> Loader<'a> {
 }
 
 impl CellSink for Loader<'_> {
-    #[inline]
+    #[inline(always)]
     fn put_tagged(
         &mut self,
         cell: Address<'_>,
@@ -140,7 +157,7 @@ impl CellSink for Loader<'_> {
         tags: Option<Tags<'_>>,
     ) -> Result<()> {
         let state = &self.view.state;
-        if !self.rows.stop.is_empty() && *cell.row >= *self.rows.stop {
+        if !self.rows.stops_after(cell.row) {
             self.finish_region()?;
             self.region = state.position(cell.row);
             self.rows = state.regions[self.region].info.rows.clone();
@@ -155,13 +172,9 @@ impl CellSink for Loader<'_> {
             None if output.reaches_clock => self.view.fresh_timestamp(cell)?,
             None => self.view.now,
         };
-        self.key.set(cell.row, cell.family, cell.qualifier, timestamp, Kind::Put);
         output.cells += 1;
-        output.file.append(Cell {
-            key: self.key.as_key(),
-            value,
-            seq: SeqId(0),
-            tags: tags.unwrap_or_default(),
-        })
+        let write_key = |bytes: &mut _| Key::write(bytes, cell, timestamp, Kind::Put);
+        output.waiting.push_with(write_key, value, SeqId(0), tags.unwrap_or_default());
+        if output.waiting.bytes.len() < Output::MAX_WAITING_BYTES { Ok(()) } else { output.write_waiting() }
     }
 }

@@ -54,6 +54,7 @@ impl MobValues {
     /// As [`Source::mob_value`](crate::read::Source::mob_value).
     pub fn of(&self, reference: Cell<'_>) -> Result<Option<Vec<u8>>> {
         match (self.fetch(reference), &self.files.losses) {
+            (Err(Error::Interrupted), _) => Err(Error::Interrupted),
             (Err(cause), Some(losses)) => {
                 losses.note(reference.key.row(), &cause);
                 Ok(None)

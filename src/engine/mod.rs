@@ -25,6 +25,7 @@ mod memstore;
 mod mob;
 mod open;
 mod region;
+mod relay;
 mod replace;
 mod replay;
 mod reshape;

@@ -20,7 +20,9 @@ use crate::model::{Admin, RegionInfo, RowRange, Scope, SeqId, TableName, Tables}
 
 impl Engine {
     /// An empty directory becomes a new store.
-    pub fn open(disk: Arc<dyn Disk>, options: Options) -> Result<Arc<Self>> {
+    pub fn open(disk: Arc<dyn Disk>, mut options: Options) -> Result<Arc<Self>> {
+        options.memstore_bytes = options.memstore_bytes.min(super::memstore::MAX_BYTES);
+
         let store_lock = if options.read_only { disk.lock_shared() } else { disk.lock() }?;
         let is_new = if options.read_only {
             root::prepare_for_reading(&*disk).map(|()| false)

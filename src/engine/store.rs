@@ -6,8 +6,9 @@ use super::files::StoreFile;
 use super::memstore::{MemCursor, MemStore};
 use super::mob::MobValues;
 use crate::error::Result;
-use crate::hfile::{self, Caching};
+use crate::hfile::{self, Caching, Stretch};
 use crate::layout::FileKind;
+use crate::model::bytes::same_bytes;
 use crate::model::{Address, Cell, FamilySchema, Key, KeyBuf, RowOrder, Scan, SeqId, Timestamp};
 use crate::read::Source;
 
@@ -50,7 +51,10 @@ impl Store {
         read_point: SeqId,
     ) -> Result<bool> {
         let mut has_markers = self.memstores().any(|memstore| memstore.summary().has_markers);
-        sources.extend(self.memstores().map(|memstore| StoreSource::Memory(memstore.cursor(read_point))));
+        sources.extend(
+            self.memstores()
+                .map(|memstore| StoreSource::Memory(memstore.cursor(read_point, &scan.rows.stop))),
+        );
         let caching = match family {
             FamilySchema { block_cache: false, .. } => Caching::Never,
             FamilySchema { in_memory: true, .. } => Caching::Keep,
@@ -79,22 +83,21 @@ impl Store {
     pub fn latest_write(&self, cell: Address<'_>, floor: Timestamp) -> Result<Option<Timestamp>> {
         let start = KeyBuf::first_on_column(cell.row, cell.family, cell.qualifier);
         let mut latest = None;
-        let mut consult = |mut source: StoreSource| {
-            source.seek(start.as_key())?;
-            let first = source.current().map(|found| found.key);
-            let first = first.filter(|key| key.row() == cell.row && key.qualifier() == cell.qualifier);
-            latest = latest.max(first.map(Key::timestamp));
-            Result::<()>::Ok(())
+        let in_column = |key: Key<'_>| {
+            (same_bytes(key.row(), cell.row) && same_bytes(key.qualifier(), cell.qualifier))
+                .then(|| key.timestamp())
         };
-        for memstore in self.memstores().filter(|memstore| memstore.summary().max_timestamp >= floor) {
-            consult(StoreSource::Memory(memstore.cursor(SeqId::MAX)))?;
+        for memstore in self.memstores() {
+            latest = latest.max(memstore.first_key(start.as_key(), floor, in_column));
         }
         for file in &self.files {
             let reader = file.reader()?;
             if reader.summary().max_timestamp >= floor
                 && reader.may_contain(cell.row, Some(cell.qualifier))?
             {
-                consult(StoreSource::file(file, Caching::Normal)?)?;
+                let mut cursor = hfile::Cursor::new(reader.clone(), Caching::Normal);
+                cursor.seek(start.as_key())?;
+                latest = latest.max(cursor.current().and_then(|found| in_column(found.key)));
             }
         }
         Ok(latest.filter(|&latest| latest >= floor))
@@ -137,20 +140,18 @@ impl StoreSource {
 
 impl Source for StoreSource {
     #[inline]
-    fn current(&self) -> Option<Cell<'_>> {
+    fn stretch(&self) -> Option<Stretch<'_>> {
         match self {
-            Self::Memory(cursor) => cursor.current(),
-            Self::File { cursor, bulk_load_seq, .. } => {
-                cursor.current().map(|cell| Cell { seq: bulk_load_seq.unwrap_or(cell.seq), ..cell })
-            }
+            Self::Memory(cursor) => cursor.stretch(),
+            Self::File { cursor, bulk_load_seq, .. } => Some(cursor.stretch()?.with_seq(*bulk_load_seq)),
         }
     }
 
     #[inline]
-    fn advance(&mut self) -> Result<()> {
+    fn advance_by(&mut self, cells: usize) -> Result<()> {
         match self {
-            Self::Memory(cursor) => cursor.advance(),
-            Self::File { cursor, .. } => cursor.advance(),
+            Self::Memory(cursor) => cursor.advance_by(cells),
+            Self::File { cursor, .. } => cursor.advance_by(cells),
         }
     }
 

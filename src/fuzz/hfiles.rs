@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::disk::{Disk, SimDisk};
 use crate::error::{Error, Result};
-use crate::hfile::block::Block;
+use crate::hfile::Block;
 use crate::hfile::encoding::{Encoder, Layout, TagForm};
 use crate::hfile::{BlockCache, CODECS, Caching, Cursor, Origin, Reader, Writer, WriterOptions, salvage};
 use crate::model::{

@@ -34,6 +34,9 @@ pub fn names() -> Vec<Vec<u8>> {
 
 pub fn spell_name(key: &[u8]) -> Result<()> {
     let (name, listed) = (names::encode(key), Aliases::new(1 << 20).listed_name(key));
+    let mut written = Vec::new();
+    Aliases::new(1 << 20).write_listed_name(&mut written, key);
+    assert_eq!(written, listed);
     assert_eq!(names::decode(&name), key);
     assert_eq!(unescape(escaped(key).as_bytes()).unwrap(), key);
     assert_is_line(str::from_utf8(&listed).unwrap());

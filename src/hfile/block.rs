@@ -9,7 +9,8 @@
 use std::ops::Range;
 
 use super::frame::Extent;
-use super::wire::{Input, common_prefix};
+use super::wire::Input;
+use crate::model::bytes::common_prefix;
 use crate::model::{Cell, Key, RowOrder, SeqId, Tags};
 
 /// Where an entry lies in [`Block::bytes`].
@@ -30,7 +31,7 @@ impl Slot {
 #[derive(Default)]
 pub struct TagTable {
     pub bytes: Vec<u8>,
-    /// Where each cell's tags start, then where the last one's end. Empty if the file has no tags.
+    /// Where each cell's tags start, then where the last one's end. Cells past its end have none.
     pub bounds: Vec<u32>,
 }
 
@@ -64,10 +65,8 @@ impl Block {
 
     /// Empties the block, and gives at least `size` bytes to overwrite and the slots and tags to fill.
     pub fn refill(&mut self, size: usize) -> (&mut [u8], &mut Vec<Slot>, &mut TagTable) {
-        self.slots.clear();
-        self.tags.bytes.clear();
-        self.tags.bounds.clear();
-        self.hints.clear();
+        self.forget_entries();
+
         // A size may be a damaged block's claim, and fresh zeroed pages cost nothing until they are written.
         if size > self.bytes.len() + (1 << 20) {
             self.bytes = vec![0; size];
@@ -77,10 +76,44 @@ impl Block {
     }
 
     pub fn push(&mut self, key: &[u8], value: &[u8]) {
+        self.push_cell(Cell::new(Key::trusted(key), value, SeqId(0)));
+    }
+
+    #[inline]
+    pub fn push_cell(&mut self, cell: Cell<'_>) {
+        self.bytes.reserve(cell.key.bytes().len() + cell.value.len());
+        self.push_with(|bytes| bytes.extend_from_slice(cell.key.bytes()), cell.value, cell.seq, cell.tags);
+    }
+
+    #[inline(always)]
+    pub fn push_with(
+        &mut self,
+        write_key: impl FnOnce(&mut Vec<u8>),
+        value: &[u8],
+        seq: SeqId,
+        tags: Tags<'_>,
+    ) {
+        if !tags.is_empty() {
+            self.tags.bounds.resize(self.slots.len() + 1, self.tags.bytes.len() as u32);
+            self.tags.bytes.extend_from_slice(tags.bytes());
+            self.tags.bounds.push(self.tags.bytes.len() as u32);
+        }
         let key_start = self.bytes.len() as u32;
-        self.slots.push(Slot { key_start, value_start: key_start + key.len() as u32, seq: 0 });
-        self.bytes.extend_from_slice(key);
+        write_key(&mut self.bytes);
+        self.slots.push(Slot { key_start, value_start: self.bytes.len() as u32, seq: seq.0 });
         self.bytes.extend_from_slice(value);
+    }
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.forget_entries();
+    }
+
+    fn forget_entries(&mut self) {
+        self.slots.clear();
+        self.tags.bytes.clear();
+        self.tags.bounds.clear();
+        self.hints.clear();
     }
 
     /// Follows the last entry.
@@ -91,7 +124,7 @@ impl Block {
     /// Readies a block of keys for a long life and many searches.
     pub fn kept(mut self, order: RowOrder) -> Self {
         self.shrink_to_fit();
-        if order == RowOrder::Plain && self.len() > 0 {
+        if order == RowOrder::Plain && !self.is_empty() {
             let rows = (0..self.len()).map(|position| self.key(position).row());
             let prefix = common_prefix(self.key(0).row(), self.key(self.len() - 1).row());
             (self.hints, self.row_prefix) = (rows.map(|row| hint(row, prefix)).collect(), prefix);
@@ -111,6 +144,10 @@ impl Block {
         size_of::<Self>() + self.bytes.capacity() + entries + tags
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.slots.len().saturating_sub(1)
@@ -128,14 +165,14 @@ impl Block {
 
     #[inline]
     pub fn cell(&self, position: usize) -> Option<Cell<'_>> {
-        let [slot, next] = self.slots.get(position..)?.first_chunk()?;
-        let value = &self.bytes[slot.value_start as usize..next.key_start as usize];
-        Some(Cell {
-            key: Key::trusted(self.key_in(slot)),
-            value,
-            seq: SeqId(slot.seq),
-            tags: self.tags.of(position),
-        })
+        self.stretch(position)?.next()
+    }
+
+    /// The cells from `position` on, if there are any.
+    #[inline]
+    pub fn stretch(&self, position: usize) -> Option<Stretch<'_>> {
+        let slots = self.slots.get(position..).filter(|slots| slots.len() > 1)?;
+        Some(Stretch { bytes: &self.bytes, slots, tags: &self.tags, position, seq: None })
     }
 
     /// The block that an index entry points to.
@@ -173,6 +210,55 @@ impl Block {
     #[inline]
     fn key_in(&self, slot: &Slot) -> &[u8] {
         &self.bytes[slot.key_start as usize..slot.value_start as usize]
+    }
+}
+
+/// The rest of a block's cells.
+#[derive(Clone)]
+pub struct Stretch<'a> {
+    bytes: &'a [u8],
+    slots: &'a [Slot],
+    tags: &'a TagTable,
+    position: usize,
+    seq: Option<SeqId>,
+}
+
+impl<'a> Stretch<'a> {
+    /// An id that is given stands in for the cells' own.
+    #[inline]
+    pub fn with_seq(self, seq: Option<SeqId>) -> Self {
+        Self { seq, ..self }
+    }
+
+    /// From the next cell's key to the end of the block.
+    #[inline(always)]
+    pub fn bytes_ahead(&self) -> &'a [u8] {
+        &self.bytes[self.slots[0].key_start as usize..]
+    }
+
+    /// The block's last, unless that has been taken.
+    pub fn final_cell(&self) -> Option<Cell<'a>> {
+        self.clone().nth(self.slots.len().checked_sub(2)?)
+    }
+}
+
+impl<'a> Iterator for Stretch<'a> {
+    type Item = Cell<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Cell<'a>> {
+        let [slot, next] = self.slots.first_chunk()?;
+        let entry = &self.bytes[slot.key_start as usize..next.key_start as usize];
+        let (key, value) = entry.split_at((slot.value_start - slot.key_start) as usize);
+        let tags = self.tags.of(self.position);
+        (self.slots, self.position) = (&self.slots[1..], self.position + 1);
+        Some(Cell { key: Key::trusted(key), value, seq: self.seq.unwrap_or(SeqId(slot.seq)), tags })
+    }
+
+    #[inline]
+    fn nth(&mut self, skipped: usize) -> Option<Cell<'a>> {
+        (self.slots, self.position) = (self.slots.get(skipped..)?, self.position + skipped);
+        self.next()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::block::Block;
+use super::block::{Block, Stretch};
 use super::frame::{Buffers, Extent};
 use super::index;
 use super::reader::Reader;
@@ -52,9 +52,20 @@ impl Cursor {
     }
 
     #[inline]
+    pub fn stretch(&self) -> Option<Stretch<'_>> {
+        self.block.as_ref()?.stretch(self.position)
+    }
+
+    #[inline]
     pub fn advance(&mut self) -> Result<()> {
+        self.advance_by(1)
+    }
+
+    /// By no more cells than the stretch has.
+    #[inline]
+    pub fn advance_by(&mut self, cells: usize) -> Result<()> {
         let Some(block) = &self.block else { return Ok(()) };
-        self.position += 1;
+        self.position += cells;
         if self.position < block.len() { Ok(()) } else { self.next_block() }
     }
 

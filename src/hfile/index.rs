@@ -5,8 +5,9 @@
 
 use super::block::Block;
 use super::frame::{BlockKind, Extent, FrameWriter};
-use super::wire::{Input, Parsed, common_prefix, put_u32, put_vbytes};
+use super::wire::{Input, Parsed, put_u32, put_vbytes};
 use crate::error::Result;
+use crate::model::bytes::common_prefix;
 use crate::model::{Key, KeyBuf, Kind, RowOrder};
 
 /// However long the keys are, each level is this many times smaller than the one below.

@@ -4,7 +4,7 @@
 //! makes a [`Cursor`] on it. Blocks are checked and decoded once, as they are loaded, and a [`BlockCache`]
 //! keeps them in that form. [`salvage()`] reads what is left of a damaged file.
 
-pub(crate) mod block;
+mod block;
 mod bloom;
 mod cache;
 mod cursor;
@@ -23,6 +23,7 @@ mod trailer;
 mod wire;
 mod writer;
 
+pub use block::{Block, Stretch};
 pub use cache::BlockCache;
 pub use cursor::{Caching, Cursor};
 pub use info::Summary;

@@ -71,7 +71,7 @@ impl Reader {
             }
         };
         let layout = info.layout(encoding).map_err(bad_info)?;
-        let first_key = (root.len() > 0).then(|| root.key(0));
+        let first_key = (!root.is_empty()).then(|| root.key(0));
         let summary = info.summary(&trailer, order, encoding, first_key).map_err(bad_info)?;
         // It can be long, and the summary has it now.
         info.0.remove(info::QUALIFIERS.as_bytes());

@@ -1,7 +1,8 @@
 //! What a writer notes of its cells, for the file info.
 
 use super::info::{self, FileInfo};
-use super::wire::{put_vbytes, same_bytes};
+use super::wire::put_vbytes;
+use crate::model::bytes::same_bytes;
 use crate::model::{Cell, Kind, SeqId};
 
 /// Every open file holds its qualifiers in memory, so a longer list is left out.
@@ -38,7 +39,7 @@ impl Tally {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, Cell { key, value, seq, .. }: Cell<'_>) {
         let timestamp = key.timestamp().0;
         self.cells += 1;

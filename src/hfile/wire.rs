@@ -131,32 +131,6 @@ pub fn width(value: u64) -> usize {
     (value | 1).ilog2() as usize / 8 + 1
 }
 
-/// For short strings, where the call that `==` makes costs more than the comparing.
-#[inline]
-pub fn same_bytes(left: &[u8], right: &[u8]) -> bool {
-    left.len() == right.len()
-        && match left.len() {
-            4..=8 => {
-                (left.first_chunk::<4>(), left.last_chunk::<4>()) == (right.first_chunk(), right.last_chunk())
-            }
-            length => common_prefix(left, right) == length,
-        }
-}
-
-/// The number of leading bytes that are equal.
-#[inline]
-pub fn common_prefix(left: &[u8], right: &[u8]) -> usize {
-    let mut shared = 0;
-    for (left, right) in left.as_chunks().0.iter().zip(right.as_chunks().0) {
-        let difference = u64::from_le_bytes(*left) ^ u64::from_le_bytes(*right);
-        if difference != 0 {
-            return shared + difference.trailing_zeros() as usize / 8;
-        }
-        shared += 8;
-    }
-    shared + left[shared..].iter().zip(&right[shared..]).take_while(|(left, right)| left == right).count()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,10 +9,10 @@ use super::index::{self, IndexWriter};
 use super::info::{self, FileInfo};
 use super::tally::Tally;
 use super::trailer::{self, TRAILER_BYTES};
-use super::wire::{common_prefix, same_bytes};
 use crate::codec::{Compressor, crc32c};
 use crate::disk::WriteFile;
 use crate::error::Result;
+use crate::model::bytes::{common_prefix, same_bytes};
 use crate::model::{
     BloomKind, Cell, Compression, Encoding, FamilySchema, Key, KeyBuf, RowOrder, SeqId, Timestamp,
 };
@@ -95,12 +95,29 @@ impl Writer {
 
     /// Panics if the cell is of another family, has tags that the options rule out, or sorts before the last one.
     pub fn append(&mut self, cell: Cell<'_>) -> Result<()> {
+        self.append_all([cell])
+    }
+
+    /// As [`append`](Self::append), and faster: each key is compared with the one before it where that lies.
+    #[inline]
+    pub fn append_all<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> Result<()> {
+        let (mut kept, mut last) = (std::mem::take(&mut self.last_key), None);
+        for cell in cells {
+            self.append_after(last.replace(cell.key).unwrap_or(kept.as_key()), cell)?;
+        }
+        last.into_iter().for_each(|last| kept.copy_from(last));
+        self.last_key = kept;
+        Ok(())
+    }
+
+    /// `last` is not read for the file's first cell.
+    #[inline(always)]
+    fn append_after(&mut self, last: Key<'_>, cell: Cell<'_>) -> Result<()> {
         let key = cell.key;
         let (mut shared, mut same_column) = (0, false);
         if self.tally.cells == 0 {
             self.block_key.copy_from(key);
         } else {
-            let last = self.last_key.as_key();
             let [ours, theirs] = [key, last].map(|key| &key.bytes()[..key.bytes().len() - Key::SUFFIX_BYTES]);
             shared = common_prefix(key.bytes(), last.bytes()).min(ours.len()).min(theirs.len());
             same_column = shared == ours.len();
@@ -127,9 +144,8 @@ impl Writer {
         if !same_column && let Some(bloom) = &mut self.bloom {
             bloom.add(key, shared < row_end);
         }
-        self.encoder.add(cell, (self.tally.cells > 0).then(|| self.last_key.as_key()), shared);
+        self.encoder.add(cell, (self.tally.cells > 0).then_some(last), shared);
         self.tally.add(cell);
-        self.last_key.copy_from(key);
         Ok(())
     }
 

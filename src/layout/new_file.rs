@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Staged;
 use crate::disk::Disk;
 use crate::error::Result;
-use crate::hfile::{Origin, Writer, WriterOptions};
+use crate::hfile::{Block, Origin, Writer, WriterOptions};
 use crate::model::Cell;
 
 /// An HFile being written under `.tmp/`.
@@ -23,6 +23,10 @@ impl NewFile {
     #[inline]
     pub fn append(&mut self, cell: Cell<'_>) -> Result<()> {
         self.writer.append(cell)
+    }
+
+    pub fn append_all(&mut self, cells: &Block) -> Result<()> {
+        cells.stretch(0).map_or(Ok(()), |cells| self.writer.append_all(cells))
     }
 
     pub fn finish(self, origin: Origin) -> Result<Staged> {

@@ -49,9 +49,36 @@ impl Batch {
 
     #[inline]
     pub fn push(&mut self, cell: Cell<'_>, starts_row: bool) {
-        let Cell { key, value, seq, .. } = cell;
-        self.bytes.extend_from_slice(key.bytes());
-        self.bytes.extend_from_slice(value);
+        self.bytes.extend_from_slice(cell.key.bytes());
+        self.bytes.extend_from_slice(cell.value);
+        self.push_slot(cell, starts_row);
+    }
+
+    /// As [`push`](Self::push), for a cell whose key and value are the start of `bytes`.
+    #[inline(always)]
+    pub fn push_from(&mut self, bytes: &[u8], cell: Cell<'_>, starts_row: bool) {
+        // A copy of fixed size is a few instructions, where any other is a call.
+        const USUAL_BYTES: usize = 80;
+        let length = cell.key.bytes().len() + cell.value.len();
+        match bytes.first_chunk::<USUAL_BYTES>() {
+            Some(padded) if length <= USUAL_BYTES => {
+                let end = self.bytes.len() + length;
+                self.bytes.extend_from_slice(padded);
+                self.bytes.truncate(end);
+            }
+            _ => self.push_long(&bytes[..length]),
+        }
+        self.push_slot(cell, starts_row);
+    }
+
+    /// Kept apart, or the compiler would merge the copy of fixed size into this one.
+    #[inline(never)]
+    fn push_long(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    #[inline(always)]
+    fn push_slot(&mut self, Cell { key, value, seq, .. }: Cell<'_>, starts_row: bool) {
         self.slots.push(Slot {
             key_len: key.bytes().len() as u32,
             value_len: value.len() as u32,

@@ -6,8 +6,9 @@ use jiff::civil;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
-use super::Tags;
+use super::bytes::same_bytes;
 use super::text::Printable;
+use super::{Address, Column, Tags};
 use crate::error::{Result, fail};
 
 /// Milliseconds since 1970, or whatever else the writer chose.
@@ -69,13 +70,12 @@ impl fmt::Display for Timestamp {
 pub struct SeqId(pub u64);
 
 impl SeqId {
-        pub const MAX: Self = Self(u64::MAX);
+    pub const MAX: Self = Self(u64::MAX);
 
     /// For an id that was read. HBase's are signed, and a higher one would leave no room to count on.
     pub fn stored(id: u64) -> Option<Self> {
         i64::try_from(id).is_ok().then_some(Self(id))
     }
-
 }
 
 /// A put, or one of the four delete markers, with HBase's codes.
@@ -117,6 +117,23 @@ impl<'a> Key<'a> {
         let family_at = 2 + usize::from(u16::from_be_bytes(*bytes.first_chunk()?));
         let qualifier_at = family_at + 1 + usize::from(*bytes.get(family_at)?);
         (qualifier_at + Self::SUFFIX_BYTES <= bytes.len()).then_some(Self(bytes))
+    }
+
+    /// Appends a key, as [`KeyBuf::set`] makes one.
+    #[inline(always)]
+    pub fn write(
+        bytes: &mut Vec<u8>,
+        Address { row, family, qualifier }: Address<'_>,
+        timestamp: Timestamp,
+        kind: Kind,
+    ) {
+        bytes.extend_from_slice(&u16::try_from(row.len()).expect("a checked row").to_be_bytes());
+        bytes.extend_from_slice(row);
+        bytes.push(u8::try_from(family.len()).expect("a checked family"));
+        bytes.extend_from_slice(family);
+        bytes.extend_from_slice(qualifier);
+        bytes.extend_from_slice(&timestamp.0.to_be_bytes());
+        bytes.push(kind as u8);
     }
 
     /// For bytes that came from a key. Accessors panic on any others.
@@ -185,6 +202,12 @@ impl<'a> Key<'a> {
         Kind::from_repr(self.kind_code()).unwrap_or(Kind::Search)
     }
 
+    #[inline]
+    pub fn is_in(self, column: &Column) -> bool {
+        let (family, qualifier) = self.column();
+        same_bytes(qualifier, &column.qualifier) && same_bytes(family, &column.family)
+    }
+
     pub fn to_buf(self) -> KeyBuf {
         KeyBuf(self.0.to_vec())
     }
@@ -226,15 +249,13 @@ impl KeyBuf {
     /// The caller has checked the lengths of row and family against the [limits](super::limits).
     #[inline]
     pub fn set(&mut self, row: &[u8], family: &[u8], qualifier: &[u8], timestamp: Timestamp, kind: Kind) {
-        let bytes = &mut self.0;
-        bytes.clear();
-        bytes.extend_from_slice(&u16::try_from(row.len()).expect("a checked row").to_be_bytes());
-        bytes.extend_from_slice(row);
-        bytes.push(u8::try_from(family.len()).expect("a checked family"));
-        bytes.extend_from_slice(family);
-        bytes.extend_from_slice(qualifier);
-        bytes.extend_from_slice(&timestamp.0.to_be_bytes());
-        bytes.push(kind as u8);
+        self.0.clear();
+        Key::write(&mut self.0, Address { row, family, qualifier }, timestamp, kind);
+    }
+
+    /// Makes it as the default one is.
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use regex::bytes::Regex;
 
+use super::bytes::compare_bytes;
 use super::text::without_final_newline;
 use super::{Column, Number, Packing};
 
@@ -64,8 +65,10 @@ impl Test {
     #[inline]
     pub fn passes(&self, stored: &[u8]) -> bool {
         match self {
-            Self::Bytes(operator, given) => operator.accepts(stored.cmp(given)),
-            Self::Text(operator, given) => operator.accepts(without_final_newline(stored).cmp(given)),
+            Self::Bytes(operator, given) => operator.accepts(compare_bytes(stored, given)),
+            Self::Text(operator, given) => {
+                operator.accepts(compare_bytes(without_final_newline(stored), given))
+            }
             Self::Number(operator, given, packing) => Number::of_value(stored, packing.as_ref())
                 .and_then(|stored| stored.compare(*given))
                 .is_some_and(|order| operator.accepts(order)),

@@ -5,6 +5,7 @@
 
 mod admin;
 mod batch;
+pub mod bytes;
 mod cell;
 mod condition;
 mod filter;

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::bytes::compare_bytes;
 use super::{Cell, Key};
 
 /// How a table's rows sort. The rest of a key sorts alike in every table.
@@ -18,8 +19,8 @@ impl RowOrder {
     #[inline]
     pub fn rows(self, left: &[u8], right: &[u8]) -> Ordering {
         match self {
-            Self::Plain => left.cmp(right),
-            Self::Meta => meta_parts(left).cmp(&meta_parts(right)),
+            Self::Plain => compare_bytes(left, right),
+            Self::Meta => compare_meta_rows(left, right),
         }
     }
 
@@ -33,7 +34,7 @@ impl RowOrder {
     #[inline]
     pub fn keys(self, left: Key<'_>, right: Key<'_>) -> Ordering {
         self.rows(left.row(), right.row())
-            .then_with(|| left.column().cmp(&right.column()))
+            .then_with(|| compare_columns(left.column(), right.column()))
             .then_with(|| (right.timestamp(), right.kind_code()).cmp(&(left.timestamp(), left.kind_code())))
     }
 
@@ -42,6 +43,17 @@ impl RowOrder {
     pub fn cells(self, left: Cell<'_>, right: Cell<'_>) -> Ordering {
         self.keys(left.key, right.key).then_with(|| right.seq.cmp(&left.seq))
     }
+}
+
+/// Each is a family and a qualifier.
+#[inline]
+pub(super) fn compare_columns(left: (&[u8], &[u8]), right: (&[u8], &[u8])) -> Ordering {
+    compare_bytes(left.0, right.0).then_with(|| compare_bytes(left.1, right.1))
+}
+
+#[cold]
+fn compare_meta_rows(left: &[u8], right: &[u8]) -> Ordering {
+    meta_parts(left).cmp(&meta_parts(right))
 }
 
 /// Cuts at the first and the last comma. A missing part sorts first.

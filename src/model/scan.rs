@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::bytes::compare_bytes;
 use super::text::Printable;
 use super::{Column, Condition, Filter, Selection, Timestamp};
 
@@ -47,8 +48,14 @@ impl RowRange {
         !self.contains(&self.start)
     }
 
+    #[inline]
     pub fn contains(&self, row: &[u8]) -> bool {
-        *self.start <= *row && (self.stop.is_empty() || *row < *self.stop)
+        compare_bytes(&self.start, row).is_le() && self.stops_after(row)
+    }
+
+    #[inline]
+    pub fn stops_after(&self, row: &[u8]) -> bool {
+        self.stop.is_empty() || compare_bytes(row, &self.stop).is_lt()
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use strum::{Display, EnumString, VariantNames};
 
+use super::bytes::same_bytes;
 use super::text::Printable;
 use super::{TableName, Timestamp};
 use crate::error::{Result, fail};
@@ -170,21 +171,23 @@ impl Default for TableSchema {
 impl TableSchema {
     #[inline]
     pub fn position(&self, family: &[u8]) -> Option<usize> {
-        self.families.iter().position(|known| known.name.as_bytes() == family)
+        self.families.iter().position(|known| same_bytes(known.name.as_bytes(), family))
     }
 
     /// As [`position`](Self::position), with the error that a writer should see.
     #[inline]
     pub fn require(&self, family: &[u8]) -> Result<usize> {
-        let Some(position) = self.position(family) else {
-            let known: Vec<&str> = self.families.iter().map(|known| known.name.as_str()).collect();
-            let (family, known) = (Printable(family), known.join(", "));
-            fail!(
-                Invalid,
-                "unknown family '{family}' (the table has: {known}); add it with: echo {family} >> schema"
-            );
-        };
-        Ok(position)
+        self.position(family).map_or_else(|| self.refuse(family), Ok)
+    }
+
+    #[cold]
+    fn refuse(&self, family: &[u8]) -> Result<usize> {
+        let known: Vec<&str> = self.families.iter().map(|known| known.name.as_str()).collect();
+        let (family, known) = (Printable(family), known.join(", "));
+        fail!(
+            Invalid,
+            "unknown family '{family}' (the table has: {known}); add it with: echo {family} >> schema"
+        )
     }
 
     #[inline]

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::Column;
+use super::bytes::same_bytes;
+use super::order::compare_columns;
 
 /// One column, or with no qualifier a whole family.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,7 +23,8 @@ impl Pick {
 
     #[inline]
     pub fn covers(&self, family: &[u8], qualifier: &[u8]) -> bool {
-        self.family == family && self.qualifier.as_ref().is_none_or(|own| own == qualifier)
+        same_bytes(&self.family, family)
+            && self.qualifier.as_ref().is_none_or(|own| same_bytes(own, qualifier))
     }
 
     pub fn as_column(&self) -> Option<Column> {
@@ -75,7 +78,11 @@ impl Selection {
     #[inline]
     pub fn from(&self, family: &[u8], qualifier: &[u8]) -> &[Pick] {
         let is_before = |pick: &Pick| {
-            (&*pick.family, pick.qualifier.as_deref().unwrap_or(qualifier)) < (family, qualifier)
+            compare_columns(
+                (&pick.family, pick.qualifier.as_deref().unwrap_or(qualifier)),
+                (family, qualifier),
+            )
+            .is_lt()
         };
         &self.0[self.0.partition_point(is_before)..]
     }

@@ -63,7 +63,7 @@ pub type LoadPart<'a> = Box<dyn FnOnce(&mut dyn CellSink) -> Result<()> + Send +
 pub trait CellSink {
     /// Cells come in key order with no repeats, and within the [limits](super::limits).
     /// One with no timestamp becomes the newest version, and is the only one given for its column.
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, cell: Address<'_>, timestamp: Option<Timestamp>, value: &[u8]) -> Result<()> {
         self.put_tagged(cell, timestamp, value, None)
     }

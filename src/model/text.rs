@@ -6,7 +6,7 @@ use std::fmt;
 use crate::error::{Result, fail};
 
 /// Appends `bytes` with `\t`, `\n`, `\r` and `\\`, and `\xHH` for other control codes and invalid UTF-8.
-#[inline]
+#[inline(always)]
 pub fn escape(out: &mut Vec<u8>, bytes: &[u8]) {
     if all_bytes(bytes, |byte| (b' '..=b'~').contains(&byte) & (byte != b'\\')) {
         out.extend_from_slice(bytes);
@@ -40,6 +40,12 @@ pub fn escaped(bytes: &[u8]) -> String {
 }
 
 fn escape_by_character(out: &mut Vec<u8>, bytes: &[u8]) {
+    // Beyond ASCII, only characters that start with these two bytes are ever escaped.
+    let is_plain = |byte| (byte >= b' ') & (byte != b'\\') & (byte != 0x7f) & (byte != 0xc2) & (byte != 0xef);
+    if all_bytes(bytes, is_plain) && str::from_utf8(bytes).is_ok() {
+        return out.extend_from_slice(bytes);
+    }
+
     for chunk in bytes.utf8_chunks() {
         let text = chunk.valid();
         let mut copied = 0;

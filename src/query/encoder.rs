@@ -7,6 +7,7 @@ use crate::error::{Result, fail};
 use crate::formats::delimited::Dialect;
 use crate::formats::json::JsonWriter;
 use crate::formats::lines::{write_cell, write_raw_cell};
+use crate::model::bytes::same_bytes;
 use crate::model::text::{Printable, escape, without_final_newline};
 use crate::model::{Cell, Column, Number};
 
@@ -37,18 +38,16 @@ impl Encoder {
                 out.push(b'\n');
             }
             Self::Count(rows) => *rows += 1,
-            Self::Sum(column, total) if cell.key.column() == (&column.family, &column.qualifier) => {
-                match Number::parse(cell.value) {
-                    Some(number) => *total = total.sum(number),
-                    None if cell.value.trim_ascii().is_empty() => {}
-                    None => fail!(
-                        Invalid,
-                        "{column} in row '{}' is '{}', which is no number: leave such rows out with where=, or give its encoding with types=",
-                        Printable(cell.key.row()),
-                        Printable(without_final_newline(cell.value))
-                    ),
-                }
-            }
+            Self::Sum(column, total) if cell.key.is_in(column) => match Number::parse(cell.value) {
+                Some(number) => *total = total.sum(number),
+                None if cell.value.trim_ascii().is_empty() => {}
+                None => fail!(
+                    Invalid,
+                    "{column} in row '{}' is '{}', which is no number: leave such rows out with where=, or give its encoding with types=",
+                    Printable(cell.key.row()),
+                    Printable(without_final_newline(cell.value))
+                ),
+            },
             Self::Sum(..) => {}
             Self::Survey(survey) => survey.cell(out, cell.key),
         }
@@ -91,7 +90,7 @@ impl RowEncoder {
         while let Some(candidate) = self.header.get(*written) {
             *written += 1;
             out.push(self.dialect.separator());
-            if candidate == column {
+            if same_bytes(candidate, column) {
                 self.dialect.write_field(out, without_final_newline(cell.value));
                 return Ok(());
             }

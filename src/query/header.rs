@@ -9,10 +9,12 @@ use foldhash::HashSet;
 use super::Plan;
 use super::encoder::Encoder;
 use super::pieces::Pieces;
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::interrupt;
 use crate::model::{Column, Key, KeyBuf, Pick, RowOrder, RowRange, Scan, TableView, Timestamp};
 use crate::sort::record::{put_field, take_field};
+
+const MAX_COLUMNS: usize = 2 << 20;
 
 /// Columns in the order of the result, each as [`Key::column_bytes`].
 pub struct Header(Vec<Box<[u8]>>);
@@ -81,6 +83,13 @@ fn search(
         && pieces.next(&Encoder::Survey(Survey::default()), &mut text)?
     {
         interrupt::check()?;
+        if seen.len() > MAX_COLUMNS {
+            fail!(
+                TooLarge,
+                "the rows have over {MAX_COLUMNS} columns, which is the limit: read cells.tsv instead"
+            );
+        }
+
         let mut rest = &text[..];
         while !rest.is_empty() {
             let key = Key::trusted(take_field(&mut rest));

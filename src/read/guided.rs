@@ -157,10 +157,7 @@ impl<T: PlainTable> Guide<T> {
         for (cell, starts_row) in self.input.cells_by_row() {
             let passes = |condition: &&Condition| match &condition.column {
                 None => starts_row && condition.test.passes(cell.key.row()),
-                Some(column) => {
-                    cell.key.column() == (&column.family, &column.qualifier)
-                        && condition.test.passes(cell.value)
-                }
+                Some(column) => cell.key.is_in(column) && condition.test.passes(cell.value),
             };
             let before = if starts_row { 0 } else { self.met };
             self.met = before + self.conditions.iter().filter(passes).count();

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::history::{History, Marker};
-use crate::model::{Cell, FamilySchema, KeepDeleted, Key, Kind, TableSchema, Timestamp};
+use super::merge::Step;
+use crate::model::bytes::same_bytes;
+use crate::model::{Cell, FamilySchema, KeepDeleted, Key, Kind, SeqId, TableSchema, Timestamp};
 
 /// How much of a store's history a rewrite has before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,15 +32,25 @@ struct Retention {
     replays: bool,
     /// Nothing older than this can matter.
     floor: Timestamp,
+    /// A column's first cell counts if it is a put in this range, and no marker or tag has a say.
+    surely_live: (Timestamp, Timestamp),
+    wants_one_version: bool,
 }
 
 impl Retention {
     fn new(family: &FamilySchema, now: Timestamp, purpose: Purpose) -> Self {
-        let floor = family.dead_before(now);
+        let (floor, expired_before) = (family.dead_before(now), family.expired_before(now));
+        let (surely_live, wanted) = match purpose {
+            Purpose::Read { raw: true, .. } => ((Timestamp::LATEST, Timestamp::EARLIEST), 0),
+            Purpose::Read { versions, since, until, .. } => ((expired_before.max(since), until), versions),
+            Purpose::Rewrite(_) => ((expired_before, Timestamp::LATEST), FamilySchema::UNLIMITED),
+        };
         Self {
+            surely_live,
+            wants_one_version: wanted.min(family.versions) <= 1,
             versions: family.versions,
             min_versions: family.min_versions,
-            expired_before: family.expired_before(now),
+            expired_before,
             keep_deleted: family.keep_deleted,
             replays: family.new_version_behavior,
             floor: match purpose {
@@ -95,14 +107,22 @@ impl Tally {
     }
 }
 
+/// Most columns have one put and nothing else, so the history and the tally start only with the second cell.
+#[derive(Clone, Copy)]
+enum Progress {
+    Entered,
+    OnePut(Timestamp, SeqId),
+    Tallied,
+}
+
 pub(super) struct Judge {
     schema: Arc<TableSchema>,
     now: Timestamp,
     purpose: Purpose,
     retention: Retention,
-    row: Vec<u8>,
-    /// As [`Key::column_bytes`].
-    column: Vec<u8>,
+    /// The place in the schema of the family that `retention` is for.
+    family: Option<usize>,
+    column: Progress,
     /// Of this row and family, newest first. They sort before the cells that they cover.
     family_markers: Vec<Marker>,
     history: History,
@@ -111,52 +131,84 @@ pub(super) struct Judge {
 
 impl Judge {
     pub fn new(schema: Arc<TableSchema>, now: Timestamp, purpose: Purpose) -> Self {
-        let retention = Retention::new(&FamilySchema::as_in_hbase(""), now, purpose);
-        let (row, column, family_markers, history, tally) = Default::default();
-        Self { schema, now, purpose, retention, row, column, family_markers, history, tally }
+        let (family, retention) = match schema.families.first() {
+            Some(first) => (Some(0), Retention::new(first, now, purpose)),
+            None => (None, Retention::new(&FamilySchema::as_in_hbase(""), now, purpose)),
+        };
+        let (family_markers, history, tally) = Default::default();
+        Self {
+            schema,
+            now,
+            purpose,
+            retention,
+            family,
+            column: Progress::Entered,
+            family_markers,
+            history,
+            tally,
+        }
     }
 
-    /// Takes note of the next key, and says whether it begins a row.
-    #[inline]
-    pub fn enter(&mut self, key: Key<'_>) -> bool {
-        let new_row = key.row() != self.row || self.column.is_empty();
-        if new_row {
-            key.row().clone_into(&mut self.row);
+    /// Takes note of the next key.
+    #[inline(always)]
+    pub fn enter(&mut self, key: Key<'_>, step: Step) {
+        if step >= Step::Family {
             self.family_markers.clear();
-        }
-        let column = key.column_bytes();
-        if new_row || column != self.column {
-            if !self.column.starts_with(&column[..1 + usize::from(column[0])]) {
+            if self
+                .family
+                .is_none_or(|last| !same_bytes(self.schema.families[last].name.as_bytes(), key.family()))
+            {
                 self.enter_family(key.family());
             }
-            column.clone_into(&mut self.column);
-            self.history.clear();
-            self.tally = Tally::default();
         }
-        new_row
-    }
-
-    /// The next key begins a row, even if that is the same one again.
-    pub fn leave_row(&mut self) {
-        self.column.clear();
+        if step >= Step::Column {
+            self.column = Progress::Entered;
+        }
     }
 
     fn enter_family(&mut self, name: &[u8]) {
-        self.family_markers.clear();
         if let Some(position) = self.schema.position(name) {
             self.retention = Retention::new(&self.schema.families[position], self.now, self.purpose);
+            self.family = Some(position);
         }
     }
 
     /// Whether nothing more is wanted from the column, but for family markers.
-    #[inline]
+    #[inline(always)]
     pub fn column_is_finished(&self) -> bool {
-        self.tally.finished
+        match self.column {
+            Progress::Entered => false,
+            Progress::OnePut(..) => self.retention.wants_one_version,
+            Progress::Tallied => self.tally.finished,
+        }
     }
 
     /// Whether the cell is shown or kept. Its key has been [entered](Self::enter).
-    #[inline]
+    #[inline(always)]
     pub fn keeps(&mut self, cell: Cell<'_>) -> bool {
+        let (timestamp, (oldest, newest)) = (cell.key.timestamp(), self.retention.surely_live);
+        if matches!(self.column, Progress::Entered)
+            && cell.key.kind_code() == Kind::Put as u8
+            && (oldest..=newest).contains(&timestamp)
+            && self.family_markers.is_empty()
+            && cell.tags.is_empty()
+        {
+            self.column = Progress::OnePut(timestamp, cell.seq);
+            return true;
+        }
+        self.tallies(cell)
+    }
+
+    #[inline(never)]
+    fn tallies(&mut self, cell: Cell<'_>) -> bool {
+        let so_far = std::mem::replace(&mut self.column, Progress::Tallied);
+        if !matches!(so_far, Progress::Tallied) {
+            self.history.clear();
+            self.tally = Tally::default();
+        }
+        if let Progress::OnePut(timestamp, seq) = so_far {
+            self.keeps_put(timestamp, seq);
+        }
         let (kind, timestamp) = (cell.key.kind(), cell.key.timestamp());
         if timestamp < self.retention.floor {
             self.tally.finished = true;
@@ -188,7 +240,7 @@ impl Judge {
             self.add_marker(marker);
         }
         if kind == Kind::Put {
-            return self.keeps_put(cell, timestamp);
+            return self.keeps_put(timestamp, cell.seq);
         }
         self.add_marker(Marker::of(cell));
         self.keeps_marker(timestamp)
@@ -209,7 +261,7 @@ impl Judge {
     }
 
     #[inline]
-    fn keeps_put(&mut self, cell: Cell<'_>, timestamp: Timestamp) -> bool {
+    fn keeps_put(&mut self, timestamp: Timestamp, seq: SeqId) -> bool {
         let Self { retention, tally, history, .. } = self;
         let overwritten = tally.last_written.replace(timestamp) == Some(timestamp);
         let written_above = tally.written;
@@ -226,9 +278,9 @@ impl Judge {
 
         let survives = if retention.replays {
             let capacity = Some(retention.versions).filter(|&versions| versions < FamilySchema::UNLIMITED);
-            history.survives_replay(timestamp, cell.seq, capacity)
+            history.survives_replay(timestamp, seq, capacity)
         } else {
-            history.survives_by_timestamp(timestamp, cell.seq)
+            history.survives_by_timestamp(timestamp, seq)
         };
         if !survives {
             let rewrites = matches!(self.purpose, Purpose::Rewrite(_));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::judge::{Judge, Purpose};
+use super::merge::{Run, Step};
 use super::{Merge, Source};
 use crate::error::Result;
 use crate::model::{
@@ -14,8 +15,15 @@ const STEPS_BEFORE_SEEK: u32 = 8;
 
 pub struct Scanner<S> {
     merge: Merge<S>,
+    picker: Picker,
+    is_over: bool,
+}
+
+/// All of a scanner but its sources, which a run borrows.
+struct Picker {
     judge: Judge,
     rows: RowRange,
+    is_single: bool,
     columns: Selection,
     keys_only: bool,
     rows_left: u64,
@@ -31,6 +39,7 @@ enum Next {
     Column,
     SelectedColumn,
     Row,
+    Nowhere,
 }
 
 impl<S: Source> Scanner<S> {
@@ -45,9 +54,9 @@ impl<S: Source> Scanner<S> {
     ) -> Result<Self> {
         let start = first_key(&scan, order, &schema, has_markers);
         let Scan { rows, columns, keys_only, versions, since, until, raw, limit, .. } = scan;
-        Ok(Self {
-            merge: Merge::new(order, sources, start.as_key())?,
+        let picker = Picker {
             judge: Judge::new(schema, now, Purpose::Read { versions, since, until, raw }),
+            is_single: rows.as_single().is_some(),
             rows,
             columns,
             keys_only,
@@ -55,37 +64,104 @@ impl<S: Source> Scanner<S> {
             row_is_shown: false,
             row_is_finished: false,
             steps_over: 0,
-        })
+        };
+        Ok(Self { merge: Merge::new(order, sources, start.as_key())?, picker, is_over: false })
     }
 
     /// What remains of the scan's limit.
     pub fn rows_left(&self) -> u64 {
-        self.rows_left
+        self.picker.rows_left
     }
 
     /// Adds cells until the batch is full, and returns true; or until the scan is over.
     pub fn fill(&mut self, batch: &mut Batch) -> Result<bool> {
-        let single = self.rows.as_single().is_some();
-        while let Some(cell) = self.merge.current() {
+        while let Some(run) = self.merge.run().filter(|_| !self.is_over) {
             if batch.is_full() {
                 return Ok(true);
             }
-            if self.judge.enter(cell.key) {
-                let outside =
-                    !self.rows.contains(cell.key.row()) || (single && cell.key.row() != self.rows.start);
-                if self.rows_left == 0 || (outside && (single || self.merge.order() == RowOrder::Plain)) {
-                    (self.row_is_finished, self.steps_over) = (true, 0);
-                    break;
+            match self.picker.pick(run, &self.merge, batch)? {
+                (_, Next::Nowhere) => self.is_over = true,
+                (taken, next) => self.merge.pass(taken).and_then(|()| self.go_to(next))?,
+            }
+        }
+        Ok(false)
+    }
+
+    /// From now on it gives this row's cells, and no others. Its sources must be those of a range that has the row.
+    pub fn confine(&mut self, row: &[u8]) -> Result<()> {
+        let (start, order) = (KeyBuf::first_on_row(row), self.merge.order());
+        match self.picker.rows.as_single() {
+            Some(last) if order.rows(last, row).is_lt() => self.merge.skip_to(start.as_key())?,
+            _ => self.merge.seek(start.as_key())?,
+        }
+        self.picker.rows.set_single(row);
+        (self.picker.is_single, self.is_over) = (true, false);
+        self.merge.leave_row();
+        Ok(())
+    }
+
+    /// Leaves out cells before `wanted`, as far as that passes no marker which bears on the rest.
+    pub fn skip_to(&mut self, wanted: Key<'_>) -> Result<()> {
+        let Some(Cell { key, .. }) = self.merge.current().filter(|_| !self.is_over) else { return Ok(()) };
+        let target = match (wanted.row(), wanted.column()) {
+            (row, _) if row != key.row() => KeyBuf::first_on_row(row),
+            (row, (family, _)) if family != key.family() || key.qualifier().is_empty() => {
+                KeyBuf::first_on_column(row, family, b"")
+            }
+            (row, (family, qualifier)) => KeyBuf::first_on_column(row, family, qualifier),
+        };
+        self.merge.skip_to(target.as_key())
+    }
+
+    #[inline]
+    fn go_to(&mut self, next: Next) -> Result<()> {
+        if next == Next::Cell {
+            return Ok(());
+        }
+        let key = self.merge.last_key();
+        let (family, qualifier) = key.column();
+        let target = match (next, self.picker.columns.from(family, qualifier)) {
+            (Next::Row, _) => KeyBuf::last_on_row(key.row()),
+            (Next::SelectedColumn, [pick, ..]) => {
+                // Another family is entered at its start, where its markers are.
+                let qualifier = pick.qualifier.as_deref().filter(|_| pick.family == family);
+                KeyBuf::first_on_column(key.row(), &pick.family, qualifier.unwrap_or_default())
+            }
+            _ => KeyBuf::first_on_column(key.row(), family, &[qualifier, b"\0"].concat()),
+        };
+        self.merge.skip_to(target.as_key())
+    }
+}
+
+impl Picker {
+    /// Takes cells until the run ends, the batch is full or a seek is due. Returns how many, and where to go then.
+    fn pick<S: Source>(
+        &mut self,
+        mut run: Run<'_>,
+        merge: &Merge<S>,
+        batch: &mut Batch,
+    ) -> Result<(usize, Next)> {
+        let is_plain = merge.order() == RowOrder::Plain;
+        while !batch.is_full() {
+            let bytes = run.bytes_ahead();
+            let Some((cell, step)) = run.next() else { break };
+            if step == Step::Row {
+                let row = cell.key.row();
+                let outside = !if is_plain { self.rows.stops_after(row) } else { self.rows.contains(row) };
+                if self.rows_left == 0 || (outside && (self.is_single || is_plain)) {
+                    return Ok((run.taken, Next::Nowhere));
                 }
                 (self.row_is_shown, self.row_is_finished, self.steps_over) = (false, outside, 0);
             }
-            let (mut next, selected, is_last) = if self.row_is_finished {
-                (Next::Row, false, false)
-            } else {
-                approach(cell.key, &self.columns)
+            let (mut next, selected, is_last) = match self.row_is_finished {
+                true => (Next::Row, false, false),
+                false => {
+                    self.judge.enter(cell.key, step);
+                    approach(cell.key, &self.columns)
+                }
             };
             if next == Next::Cell {
-                if self.judge.keeps(cell) && selected && self.give(cell, batch)? {
+                if self.judge.keeps(cell) && selected && self.give(cell, bytes, merge, batch)? {
                     self.row_is_finished = self.keys_only;
                     self.rows_left -= u64::from(!self.row_is_shown);
                     (self.row_is_shown, self.steps_over) = (true, 0);
@@ -99,75 +175,38 @@ impl<S: Source> Scanner<S> {
                 }
             }
             if self.row_is_finished || next == Next::Row {
-                self.row_is_finished = true;
-                if single || self.rows_left == 0 {
-                    break;
+                if self.is_single || self.rows_left == 0 {
+                    return Ok((run.taken, Next::Nowhere));
                 }
-                next = Next::Row;
+                (self.row_is_finished, next) = (true, Next::Row);
             }
-            self.go_to(next)?;
+            self.steps_over += u32::from(next != Next::Cell);
+            if self.steps_over > STEPS_BEFORE_SEEK {
+                self.steps_over = 0;
+                return Ok((run.taken, next));
+            }
         }
-        Ok(false)
+        Ok((run.taken, Next::Cell))
     }
 
-    /// Returns false if the cell is left out after all.
+    /// `bytes` start with the cell's. Returns false if it is left out after all.
     #[inline(always)]
-    fn give(&self, cell: Cell<'_>, batch: &mut Batch) -> Result<bool> {
+    fn give<S: Source>(
+        &self,
+        cell: Cell<'_>,
+        bytes: &[u8],
+        merge: &Merge<S>,
+        batch: &mut Batch,
+    ) -> Result<bool> {
         if !self.keys_only && cell.tags.refer_to_mob() {
-            let value = self.merge.mob_value(cell)?;
+            let value = merge.mob_value(cell)?;
             return Ok(value
                 .inspect(|value| batch.push(Cell { value, ..cell }, !self.row_is_shown))
                 .is_some());
         }
         let value = if self.keys_only { &[] } else { cell.value };
-        batch.push(Cell { value, ..cell }, !self.row_is_shown);
+        batch.push_from(bytes, Cell { value, ..cell }, !self.row_is_shown);
         Ok(true)
-    }
-
-    /// From now on it gives this row's cells, and no others. Its sources must be those of a range that has the row.
-    pub fn confine(&mut self, row: &[u8]) -> Result<()> {
-        let (start, order) = (KeyBuf::first_on_row(row), self.merge.order());
-        match self.rows.as_single() {
-            Some(last) if order.rows(last, row).is_lt() => self.merge.skip_to(start.as_key())?,
-            _ => self.merge.seek(start.as_key())?,
-        }
-        self.rows.set_single(row);
-        self.judge.leave_row();
-        Ok(())
-    }
-
-    /// Leaves out cells before `wanted`, as far as that passes no marker which bears on the rest.
-    pub fn skip_to(&mut self, wanted: Key<'_>) -> Result<()> {
-        let Some(Cell { key, .. }) = self.merge.current() else { return Ok(()) };
-        let target = match (wanted.row(), wanted.column()) {
-            (row, _) if row != key.row() => KeyBuf::first_on_row(row),
-            (row, (family, _)) if family != key.family() || key.qualifier().is_empty() => {
-                KeyBuf::first_on_column(row, family, b"")
-            }
-            (row, (family, qualifier)) => KeyBuf::first_on_column(row, family, qualifier),
-        };
-        self.merge.skip_to(target.as_key())
-    }
-
-    #[inline]
-    fn go_to(&mut self, next: Next) -> Result<()> {
-        if next == Next::Cell || self.steps_over < STEPS_BEFORE_SEEK {
-            self.steps_over += u32::from(next != Next::Cell);
-            return self.merge.advance();
-        }
-        self.steps_over = 0;
-        let key = self.merge.current().expect("the cell being skipped").key;
-        let (family, qualifier) = key.column();
-        let target = match (next, self.columns.from(family, qualifier)) {
-            (Next::Row, _) => KeyBuf::last_on_row(key.row()),
-            (Next::SelectedColumn, [pick, ..]) => {
-                // Another family is entered at its start, where its markers are.
-                let qualifier = pick.qualifier.as_deref().filter(|_| pick.family == family);
-                KeyBuf::first_on_column(key.row(), &pick.family, qualifier.unwrap_or_default())
-            }
-            _ => KeyBuf::first_on_column(key.row(), family, &[qualifier, b"\0"].concat()),
-        };
-        self.merge.skip_to(target.as_key())
     }
 }
 
@@ -195,7 +234,7 @@ fn first_key(scan: &Scan, order: RowOrder, schema: &TableSchema, has_markers: bo
 }
 
 /// Where to go from a cell, whether its column is selected, and whether that is the last one which is.
-#[inline]
+#[inline(always)]
 fn approach(key: Key<'_>, columns: &Selection) -> (Next, bool, bool) {
     if columns.is_all() {
         return (Next::Cell, true, false);

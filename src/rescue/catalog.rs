@@ -11,9 +11,9 @@ use crate::error::Result;
 use crate::hfile::{Caching, Cursor};
 use crate::layout::meta::{described_region, meta_region, meta_table, namespace_table};
 use crate::layout::{FileId, descriptor, paths};
-use crate::model::{Batch, Cell, Key, Properties, RegionInfo, RowRange, Scan, SeqId, TableName, Timestamp};
+use crate::model::{Batch, Properties, RegionInfo, RowRange, Scan, SeqId, TableName, Timestamp};
 use crate::proto::descriptors as proto;
-use crate::read::{Scanner, Source};
+use crate::read::Scanner;
 
 const DISABLED_OR_DISABLING: [i32; 2] = [1, 2];
 
@@ -139,7 +139,7 @@ fn visit_rows(
         }
     }
     readers.sort_by_key(|reader| std::cmp::Reverse(reader.summary().max_seq));
-    let sources = readers.into_iter().map(|reader| FileSource(Cursor::new(reader, Caching::Never))).collect();
+    let sources = readers.into_iter().map(|reader| Cursor::new(reader, Caching::Never)).collect();
     let mut scanner = Scanner::new(
         sources,
         true,
@@ -164,20 +164,4 @@ fn visit_rows(
     }
     visit(&row, &columns);
     Ok(())
-}
-
-struct FileSource(Cursor);
-
-impl Source for FileSource {
-    fn current(&self) -> Option<Cell<'_>> {
-        self.0.current()
-    }
-
-    fn advance(&mut self) -> Result<()> {
-        self.0.advance()
-    }
-
-    fn seek(&mut self, key: Key<'_>) -> Result<()> {
-        self.0.seek(key)
-    }
 }

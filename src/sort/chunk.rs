@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::record::{Record, abbreviate, is_cut, put_field, shared_bytes, take_field};
+use super::record::{Record, abbreviate, is_cut, put_field, take_field};
 use super::run::{Run, RunWriter};
 use crate::error::Result;
+use crate::model::bytes::common_prefix;
 
 const RECENT_BYTES: usize = 16 << 10;
 
@@ -70,7 +71,7 @@ impl Chunk {
             let Some(first) = group.first() else { continue };
             let mut common = &key(first)[settled..];
             for entry in &group[1..] {
-                common = &common[..shared_bytes(common, &key(entry)[settled..])];
+                common = &common[..common_prefix(common, &key(entry)[settled..])];
                 if common.is_empty() {
                     break;
                 }

@@ -2,10 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use super::record::{Record, abbreviate, shared_bytes};
+use super::record::{Record, abbreviate};
 use super::run::{Run, RunCursor};
 use crate::error::Result;
 use crate::model::RowRange;
+use crate::model::bytes::common_prefix;
 
 /// Greater than any abbreviation.
 const ENDED: u64 = u64::MAX;
@@ -33,7 +34,7 @@ struct Player {
 impl<'a> Merge<'a> {
     pub(super) fn new(runs: &'a [Run], keys: &RowRange) -> Result<Self> {
         let ends = || runs.iter().flat_map(|run| [&run.marks[0].key, &run.last_key]);
-        let shared = ends().min().zip(ends().max()).map_or(0, |(least, most)| shared_bytes(least, most));
+        let shared = ends().min().zip(ends().max()).map_or(0, |(least, most)| common_prefix(least, most));
         let cursors = runs.iter().map(|run| RunCursor::before(run, &keys.start)).collect::<Result<_>>()?;
         let tree = vec![Player { abbreviation: ENDED, cursor: 0 }; runs.len().max(1)];
         let mut merge = Self { cursors, tree, shared, stop: keys.stop.clone(), taken: false };

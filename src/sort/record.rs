@@ -69,11 +69,3 @@ pub(super) fn abbreviate(key: &[u8]) -> u64 {
 pub(super) fn is_cut(abbreviation: u64) -> bool {
     abbreviation as u8 == 8
 }
-
-/// The length of the prefix that two keys have in common.
-#[inline]
-pub(super) fn shared_bytes(left: &[u8], right: &[u8]) -> usize {
-    let words = left.as_chunks::<8>().0.iter().zip(right.as_chunks::<8>().0);
-    let whole = 8 * words.take_while(|(left, right)| left == right).count();
-    whole + left[whole..].iter().zip(&right[whole..]).take_while(|(left, right)| left == right).count()
-}

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::Instant;
 
 use super::drafts::DraftId;
-use super::files::{Access, Handle, HandleId};
+use super::files::{Access, HandleId};
 use super::inodes::Ino;
 use super::names;
 use super::node::{Attr, CellId, Node};
@@ -66,7 +66,7 @@ impl Tree {
     ) -> Result<Option<HandleId>> {
         let Some(version) = self.visible(cell, at)? else { return Ok(None) };
         let attr = self.attr_of(cell, &version);
-        let handle = self.add_handle(ino, Handle::Value(version.value));
+        let handle = self.add_handle(ino, self.value_handle(version.value)?);
         self.fresh_reads.add(handle, ino, caller, attr);
         // The reader is about to ask for the size, and the kernel must not answer with another value's.
         if self.inodes.report(ino, attr) {
@@ -315,6 +315,10 @@ impl Sink for CellWriter {
             Some(cell) => Ok(tree.stored(&cell, None)?.map(|newest| newest.value).unwrap_or_default().into()),
             None => Ok(Cow::Borrowed(&self.value)),
         }
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.value.len()
     }
 
     fn is_pending(&self) -> bool {

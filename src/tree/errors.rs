@@ -8,6 +8,8 @@ use parking_lot::Mutex;
 use crate::model::text::Printable;
 
 const KEPT_LINES: usize = 1000;
+/// At either end of a long cause.
+const KEPT_END_BYTES: usize = 4 << 10;
 
 #[derive(Default)]
 pub struct ErrorLog(Mutex<State>);
@@ -21,7 +23,13 @@ struct State {
 impl ErrorLog {
     /// Adds one line: time, pid, path and cause, between tabs. Work that nobody asked for has pid 0.
     pub fn note(&self, pid: u32, path: &[u8], error: &dyn Display) {
-        let cause = error.to_string().replace(char::is_control, " ");
+        let mut cause = error.to_string().replace(char::is_control, " ");
+        if cause.len() > 2 * KEPT_END_BYTES {
+            let middle = cause.floor_char_boundary(KEPT_END_BYTES)
+                ..cause.ceil_char_boundary(cause.len() - KEPT_END_BYTES);
+            cause.replace_range(middle, "...");
+            cause.shrink_to_fit();
+        }
         let path = Printable(if path.is_empty() { b"." } else { path });
         log::warn!("{path}: {cause}");
         let line = format!("{:.3}\t{pid}\t{path}\t{cause}\n", jiff::Timestamp::now());

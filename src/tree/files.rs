@@ -53,9 +53,9 @@ pub enum Caching {
 }
 
 pub(super) enum Handle {
-    Value(Vec<u8>),
+    Value { value: Vec<u8>, _held: Reservation },
     Spool { spool: Arc<Spool>, _place: Reservation },
-    Disk(Arc<dyn ReadFile>),
+    Disk { file: Arc<dyn ReadFile>, _place: Reservation },
     Stream { stream: Box<Mutex<Stream>>, _place: Reservation },
     Listing(Box<Mutex<Listing>>),
     Writing(Mutex<Writing>),
@@ -73,7 +73,7 @@ impl Tree {
                 }
                 return Ok(sink.map(|sink| self.add_writer(caller, ino, sink)));
             }
-            absent_if_missing(self.reader(caller, ino, &node)).map(Option::flatten)
+            absent_if_missing(caller.watch().over(|| self.reader(caller, ino, &node))).map(Option::flatten)
         })
     }
 
@@ -116,12 +116,12 @@ impl Tree {
     ) -> Result<()> {
         self.looking(caller, ino, b"", || {
             match &*self.handle(handle)? {
-                Handle::Value(value) => {
+                Handle::Value { value, .. } => {
                     self.fresh_reads.remove(handle);
                     reply(window(value, offset, size));
                 }
                 Handle::Spool { spool, .. } => spool.read(offset, size, reply)?,
-                Handle::Disk(file) => reply(&read_window(&**file, offset, size)?),
+                Handle::Disk { file, .. } => reply(&read_window(&**file, offset, size)?),
                 Handle::Stream { stream, .. } => reply(stream.lock().read(offset, size)?),
                 Handle::Writing(writing) => writing.lock().read(self, offset, size, reply)?,
                 Handle::Listing(_) => fail!(Invalid, "this is a directory"),
@@ -233,15 +233,18 @@ impl Tree {
 
     fn reader(&self, caller: Caller, ino: Ino, node: &Node) -> Result<Option<Opened>> {
         let opened = |handle, caching| Opened { handle, caching, writes: false };
+        let on_disk = |file| self.place_for_result().map(|_place| Handle::Disk { file, _place });
         let reader = match node {
             Node::Cell(cell, at) => {
                 return Ok(self
                     .read_cell(caller, ino, cell, *at)?
                     .map(|handle| opened(handle, Caching::Direct)));
             }
-            Node::Temp(file) => Some((Handle::Value(file.content()), Caching::Direct)),
-            Node::Part(part) => part.content()?.map(|file| (Handle::Disk(file), Caching::Direct)),
-            Node::Fixed(text) => Some((Handle::Value(text.as_bytes().to_vec()), Caching::Shared)),
+            Node::Temp(file) => Some((self.value_handle(file.content())?, Caching::Direct)),
+            Node::Part(part) => {
+                part.content()?.map(on_disk).transpose()?.map(|handle| (handle, Caching::Direct))
+            }
+            Node::Fixed(text) => Some((self.value_handle(text.as_bytes().to_vec())?, Caching::Shared)),
             Node::Page(edition) => {
                 // `errors` must open even then, to say why the others do not.
                 let is_result = !matches!(edition.page, Page::Errors | Page::Status);
@@ -251,7 +254,7 @@ impl Tree {
                     .map(|spool| (Handle::Spool { spool, _place }, Caching::Shared))
             }
             Node::DiskFile(path) => {
-                Some((Handle::Disk(paths::open_live_or_archived(&*self.disk, path)?), Caching::Shared))
+                Some((on_disk(paths::open_live_or_archived(&*self.disk, path)?)?, Caching::Shared))
             }
             Node::Stream(table, query, format) => {
                 let (view, plan) = self.prepare_query(caller, ino, table, query, format)?;
@@ -266,12 +269,8 @@ impl Tree {
         Ok(reader.map(|(handle, caching)| opened(self.add_handle(ino, handle), caching)))
     }
 
-    fn place_for_result(&self) -> Result<Reservation> {
-        let (place, limit) = (Reservation::new(&self.open_results, 1), self.settings.open_results);
-        if self.open_results.load(Relaxed) > limit {
-            fail!(TooLarge, "{limit} results are open already, which is the limit: close some");
-        }
-        Ok(place)
+    pub(super) fn value_handle(&self, value: Vec<u8>) -> Result<Handle> {
+        self.hold(value.len()).map(|_held| Handle::Value { value, _held })
     }
 
     fn sink(&self, caller: Caller, ino: Ino, node: &Node, access: Access) -> Result<Option<Box<dyn Sink>>> {

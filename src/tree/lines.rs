@@ -46,7 +46,7 @@ impl Tree {
         let replies = (answers && access.read).then(Replies::default);
         Ok(Box::new(LineWriter {
             apply,
-            is_control: matches!(page, Page::Control(..)),
+            is_interruptible: !matches!(page, Page::Edits(..)),
             content,
             replies,
             unfinished: Vec::new(),
@@ -69,7 +69,7 @@ pub(super) fn numbered(text: &[u8], first: u64) -> impl Iterator<Item = (u64, &[
 
 struct LineWriter {
     apply: Apply,
-    is_control: bool,
+    is_interruptible: bool,
     content: Option<Arc<Spool>>,
     /// Kept only for a handle that can read them.
     replies: Option<Replies>,
@@ -93,7 +93,11 @@ impl Sink for LineWriter {
     }
 
     fn is_interruptible(&self) -> bool {
-        self.is_control
+        self.is_interruptible
+    }
+
+    fn held_bytes(&self) -> usize {
+        self.unfinished.len() + self.replies.as_ref().map_or(0, Replies::unread_bytes)
     }
 
     fn commit(&mut self, tree: &Tree) -> Result<()> {

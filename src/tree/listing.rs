@@ -1,6 +1,7 @@
 //! Reading directories, in bounded memory at any size.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::files::{Handle, HandleId};
 use super::inodes::Ino;
@@ -27,14 +28,37 @@ impl Name {
 /// The names that come from the store, a batch at a time and all from one view.
 pub(super) struct Scanned {
     pub cursor: Box<dyn Cursor>,
-    pub name_of: fn(&Tree, Cell<'_>) -> Name,
+    pub write_name: fn(&Tree, Cell<'_>, &mut Vec<u8>),
+    pub are_dirs: bool,
+}
+
+/// Names end to end, so that a million of them take no allocation each.
+#[derive(Default)]
+struct Window {
+    text: Vec<u8>,
+    /// Where each lies, and whether it is a directory's.
+    names: VecDeque<(Range<usize>, bool)>,
+}
+
+impl Window {
+    fn push(&mut self, is_dir: bool, write_name: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.text.len();
+        write_name(&mut self.text);
+        self.names.push_back((start..self.text.len(), is_dir));
+    }
+
+    fn drop_passed_text(&mut self) {
+        let passed = self.names.front().map_or(self.text.len(), |(first, _)| first.start);
+        self.text.drain(..passed);
+        self.names.iter_mut().for_each(|(name, _)| *name = name.start - passed..name.end - passed);
+    }
 }
 
 /// An offset is the number of names before it.
 #[derive(Default)]
 pub(super) struct Listing {
     /// From the start of the last reply on: the kernel may drop the end of one and ask again.
-    window: VecDeque<Name>,
+    window: Window,
     window_start: u64,
     scanned: Option<Scanned>,
     batch: Batch,
@@ -63,16 +87,15 @@ impl Tree {
             let listing = &mut *listing.lock();
             if offset == 0
                 || offset < listing.window_start
-                || listing.window.is_empty() && listing.window_start == 0
+                || listing.window.names.is_empty() && listing.window_start == 0
             {
                 *listing = self.list(caller, ino, &self.inodes.node(ino)?)?;
             }
-            let offered = self.offer(listing, offset, add);
-            // A cursor repeats its failure for good, so the next call starts afresh.
-            if let Err(Error::Interrupted) = offered {
-                *listing = Listing::default();
-            }
-            offered
+            // A cursor repeats its failure for good, and only a listing's start can be made again.
+            self.offer(listing, offset, add).map_err(|error| match error {
+                Error::Interrupted if offset > 0 => Error::Cancelled(error.to_string()),
+                other => other,
+            })
         })
     }
 
@@ -82,21 +105,21 @@ impl Tree {
         offset: u64,
         add: &mut dyn FnMut(&[u8], u64, bool) -> bool,
     ) -> Result<()> {
-        while listing.window_start < offset && (!listing.window.is_empty() || self.extend(listing)?) {
-            listing.window.pop_front();
+        while listing.window_start < offset && (!listing.window.names.is_empty() || self.extend(listing)?) {
+            listing.window.names.pop_front();
             listing.window_start += 1;
         }
         for position in 0.. {
             // An error waits for a call that has nothing else to give.
-            if position == listing.window.len()
+            if position == listing.window.names.len()
                 && !self.extend(listing).or_else(|error| {
                     if position > 0 && !matches!(error, Error::Interrupted) { Ok(false) } else { Err(error) }
                 })?
             {
                 break;
             }
-            let Name { name, is_dir } = &listing.window[position];
-            if !add(name, offset + position as u64 + 1, *is_dir) {
+            let (name, is_dir) = &listing.window.names[position];
+            if !add(&listing.window.text[name.clone()], offset + position as u64 + 1, *is_dir) {
                 break;
             }
         }
@@ -105,12 +128,16 @@ impl Tree {
 
     /// Adds names to the window, or returns false at the end.
     fn extend(&self, listing: &mut Listing) -> Result<bool> {
-        let Some(Scanned { cursor, name_of }) = &mut listing.scanned else { return Ok(false) };
+        let Some(Scanned { cursor, write_name, are_dirs }) = &mut listing.scanned else { return Ok(false) };
         if !cursor.fill(&mut listing.batch)? {
             listing.scanned = None;
             return Ok(false);
         }
-        listing.window.extend(listing.batch.cells().map(|cell| name_of(self, cell)));
+        listing.window.drop_passed_text();
+        listing
+            .batch
+            .cells()
+            .for_each(|cell| listing.window.push(*are_dirs, |text| write_name(self, cell, text)));
         Ok(true)
     }
 
@@ -144,6 +171,8 @@ impl Tree {
             }
             _ => {}
         }
-        Ok(Listing { window: names.into(), scanned, ..Listing::default() })
+        let mut window = Window::default();
+        names.iter().for_each(|Name { name, is_dir }| window.push(*is_dir, |text| text.extend(name)));
+        Ok(Listing { window, scanned, ..Listing::default() })
     }
 }

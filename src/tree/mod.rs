@@ -28,6 +28,7 @@ mod operations;
 mod pages;
 mod parts;
 mod put;
+mod quotas;
 mod regions;
 mod replies;
 mod resolve;
@@ -112,7 +113,8 @@ pub struct Tree {
     failed_imports: imports::Failures,
     parts: parts::Parts,
     open_imports: Arc<AtomicUsize>,
-    open_results: Arc<AtomicUsize>,
+    open_results: quotas::Quota,
+    held_bytes: quotas::Quota,
     last_results: control::LastResults,
     shell_transcript: Mutex<Vec<u8>>,
 }
@@ -150,6 +152,7 @@ impl Tree {
             parts: Default::default(),
             open_imports: Default::default(),
             open_results: Default::default(),
+            held_bytes: Default::default(),
             last_results: Default::default(),
             shell_transcript: Default::default(),
         }

@@ -8,6 +8,8 @@ use percent_encoding::{percent_decode, percent_encode_byte};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
+use crate::model::text::all_bytes;
+
 const MAX_NAME_BYTES: usize = 255;
 /// Stands between an alias's readable start and the hash of the whole key.
 const ALIAS_MARK: &[u8] = b"%~";
@@ -87,6 +89,17 @@ impl Aliases {
         let alias = alias(key, &name);
         self.0.insert(alias.clone(), key.into());
         alias
+    }
+
+    #[inline]
+    pub fn write_listed_name(&self, out: &mut Vec<u8>, key: &[u8]) {
+        // Most keys have no byte that is ever escaped, wherever it stands.
+        let is_plain = |byte| (b' '..b'~').contains(&byte) & (byte != b'/') & (byte != b'%');
+        match key {
+            [b'.', ..] | [.., b'@'] => out.extend(self.listed_name(key)),
+            _ if key.len() <= MAX_NAME_BYTES && all_bytes(key, is_plain) => out.extend_from_slice(key),
+            _ => out.extend(self.listed_name(key)),
+        }
     }
 
     /// If the name is an alias: how its key starts.

@@ -3,6 +3,7 @@
 use super::Tree;
 use super::control::Action;
 use crate::error::{Error, Result, fail};
+use crate::model::limits::MAX_REGIONS;
 use crate::model::text::{Printable, unescape};
 use crate::model::{Bounds, Compaction, Scope, SplitAlgorithm, TableName};
 
@@ -85,6 +86,9 @@ fn split_keys(lines: &[&[u8]]) -> Result<Option<Vec<Vec<u8>>>> {
             keys.extend(even_keys(&String::from_utf8_lossy(line))?);
         } else {
             keys.push(unescape(line)?.into_owned());
+        }
+        if keys.len() >= MAX_REGIONS {
+            fail!(TooLarge, "a table may have {MAX_REGIONS} regions");
         }
     }
     Ok(Some(keys).filter(|keys| lines.is_empty() || !keys.is_empty()))

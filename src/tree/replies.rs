@@ -31,6 +31,10 @@ impl Replies {
         self.unread.is_empty()
     }
 
+    pub fn unread_bytes(&self) -> usize {
+        self.unread.len()
+    }
+
     pub fn push(&mut self, text: &[u8]) {
         self.unread.extend_from_slice(text);
     }

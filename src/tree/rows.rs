@@ -196,7 +196,11 @@ impl Tree {
         self.drafts.await_closed(|of_draft| of_draft == cell);
         let scan = Scan::cell(&cell.row.key, Column::clone(&cell.column)).all_versions();
         let cursor = self.db.view(&cell.row.table)?.scan(&scan)?;
-        Ok(Scanned { cursor, name_of: |_, version| Name::file(version.key.timestamp().to_string()) })
+        Ok(Scanned {
+            cursor,
+            write_name: |_, version, out| out.extend(version.key.timestamp().to_string().bytes()),
+            are_dirs: false,
+        })
     }
 
     /// The key that a name spells. For an alias, that takes a search among the keys that `scan` finds.
@@ -226,11 +230,19 @@ impl Tree {
 
 impl Scanned {
     pub fn rows(cursor: Box<dyn Cursor>) -> Self {
-        Self { cursor, name_of: |tree, cell| Name::dir(tree.aliases.listed_name(cell.key.row())) }
+        Self {
+            cursor,
+            write_name: |tree, cell, out| tree.aliases.write_listed_name(out, cell.key.row()),
+            are_dirs: true,
+        }
     }
 
     pub fn cells(cursor: Box<dyn Cursor>) -> Self {
-        Self { cursor, name_of: |tree, cell| Name::file(tree.aliases.listed_name(&column_name(cell))) }
+        Self {
+            cursor,
+            write_name: |tree, cell, out| tree.aliases.write_listed_name(out, &column_name(cell)),
+            are_dirs: false,
+        }
     }
 }
 

@@ -108,6 +108,10 @@ impl Sink for ShellWriter {
         true
     }
 
+    fn held_bytes(&self) -> usize {
+        self.replies.as_ref().map_or(0, Replies::unread_bytes)
+    }
+
     fn commit(&mut self, tree: &Tree) -> Result<()> {
         self.script.finish().and_then(|statements| self.run(tree, statements))
     }

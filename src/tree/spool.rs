@@ -6,18 +6,23 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Settings;
 use super::files::{read_window, window};
+use super::quotas::Quota;
 use crate::disk::{ReadFile, ScratchFile};
 use crate::error::{Result, fail};
+use crate::model::Reservation;
 
 const MAX_MEMORY_BYTES: usize = 256 << 10;
 
-/// The bytes that all spools hold on disk.
+/// What all spools hold on disk, whether they are open or have only been looked up.
 #[derive(Clone, Default)]
-pub(super) struct Budget(Arc<AtomicU64>);
+pub(super) struct Budget {
+    bytes: Arc<AtomicU64>,
+    files: Arc<Quota>,
+}
 
 impl Budget {
     pub fn used(&self) -> u64 {
-        self.0.load(Relaxed)
+        self.bytes.load(Relaxed)
     }
 }
 
@@ -27,6 +32,7 @@ pub(super) struct Spool {
     reader: Option<Arc<dyn ReadFile>>,
     file: Option<ScratchFile>,
     file_bytes: u64,
+    place: Option<Reservation>,
     budget: Budget,
 }
 
@@ -37,8 +43,14 @@ impl Spool {
         budget: &Budget,
         mut produce: impl FnMut(&mut Vec<u8>) -> Result<bool>,
     ) -> Result<Self> {
-        let mut spool =
-            Self { memory: Vec::new(), reader: None, file: None, file_bytes: 0, budget: budget.clone() };
+        let mut spool = Self {
+            memory: Vec::new(),
+            reader: None,
+            file: None,
+            file_bytes: 0,
+            place: None,
+            budget: budget.clone(),
+        };
         while produce(&mut spool.memory)? {
             if spool.memory.len() > MAX_MEMORY_BYTES {
                 spool.spill(settings)?;
@@ -72,11 +84,19 @@ impl Spool {
     fn spill(&mut self, settings: &Settings) -> Result<()> {
         let bytes = self.memory.len() as u64;
         self.file_bytes += bytes;
-        if self.budget.0.fetch_add(bytes, Relaxed) + bytes > settings.spool_bytes {
+        if self.budget.bytes.fetch_add(bytes, Relaxed) + bytes > settings.spool_bytes {
             let limit = settings.spool_bytes;
             fail!(
                 TooLarge,
                 "the results being read are over {limit} bytes together: use stream/, or mount with -o spool=SIZE"
+            );
+        }
+        let limit = settings.open_results;
+        self.place = self.place.take().or_else(|| self.budget.files.take(1, limit));
+        if self.place.is_none() {
+            fail!(
+                TooLarge,
+                "{limit} results are open or were just looked up, which is the limit: close some"
             );
         }
         let file = self.file.take().map_or_else(|| settings.scratch.create(), Ok)?;
@@ -88,6 +108,6 @@ impl Spool {
 
 impl Drop for Spool {
     fn drop(&mut self) {
-        self.budget.0.fetch_sub(self.file_bytes, Relaxed);
+        self.budget.bytes.fetch_sub(self.file_bytes, Relaxed);
     }
 }

@@ -10,6 +10,7 @@ use super::files::window;
 use super::replies::Replies;
 use super::{Caller, Tree};
 use crate::error::{Error, Result, fail};
+use crate::model::Reservation;
 
 /// Where the writes of one open file go.
 pub(super) trait Sink: Send {
@@ -22,6 +23,11 @@ pub(super) trait Sink: Send {
     /// Whether a write may run for long, and may be stopped. Writes of data always finish.
     fn is_interruptible(&self) -> bool {
         false
+    }
+
+    /// What it keeps in memory between writes, where that has no budget of its own.
+    fn held_bytes(&self) -> usize {
+        0
     }
 
     /// For `fsync`, which may come in the middle of a line or a record.
@@ -78,6 +84,7 @@ pub(super) struct Writing {
     writers: Vec<Option<u64>>,
     ever_written: bool,
     released: bool,
+    held: Reservation,
 }
 
 impl Writing {
@@ -88,6 +95,7 @@ impl Writing {
             writers: Vec::new(),
             ever_written: false,
             released: false,
+            held: Reservation::default(),
         }
     }
 
@@ -105,10 +113,13 @@ impl Writing {
         }
         self.ever_written = true;
         tree.pages.let_go(caller);
-        self.attempt(tree, |sink| match sink.is_interruptible() {
-            true => caller.watch().over(|| sink.write(tree, offset, data)),
-            false => sink.write(tree, offset, data),
-        })
+        self.held = Reservation::default();
+        let held = tree.hold(self.sink.as_ref().map_or(0, |sink| sink.held_bytes()) + data.len());
+        self.attempt(tree, |sink| {
+            held.as_ref().map_err(Error::clone)?;
+            watched(sink, caller, |sink| sink.write(tree, offset, data))
+        })?;
+        held.map(|held| self.held = held)
     }
 
     pub fn truncate(&mut self, tree: &Tree, size: u64) -> Result<()> {
@@ -156,7 +167,7 @@ impl Writing {
                 fail!(Cancelled, "the writer was killed, so what it had not finished was dropped");
             }
             if wrote {
-                return sink.commit(tree);
+                return watched(sink, caller, |sink| sink.commit(tree));
             }
             sink.closed_unwritten(tree, caller);
             Ok(())
@@ -187,6 +198,14 @@ impl Writing {
         self.sink = Err(failure.clone());
         Err(failure)
     }
+}
+
+fn watched(
+    sink: &mut dyn Sink,
+    caller: Caller,
+    call: impl FnOnce(&mut dyn Sink) -> Result<()>,
+) -> Result<()> {
+    if sink.is_interruptible() { caller.watch().over(|| call(sink)) } else { call(sink) }
 }
 
 /// A write to a file that is held in memory, whose size the caller has checked.

@@ -137,9 +137,16 @@ fn a_repair_stopped_at_any_step_can_be_run_again() {
     println!("{} crash points", stops.len());
     for stop in stops {
         let disk = copy_of(&before);
-        disk.fail_calls(stop..u64::MAX);
-        assert!(repair(&shared(&disk), &Unheld, None).is_err(), "call {stop}");
-        let disk = disk.after_power_loss(stop);
+        // One call fails, or all from it on; and the power may go again during recovery.
+        let is_single = stop % 3 == 0;
+        disk.fail_calls(stop..if is_single { stop + 1 } else { u64::MAX });
+        assert!(repair(&shared(&disk), &Unheld, None).is_err() || is_single, "call {stop}");
+        let mut disk = disk.after_power_loss(stop);
+        if stop % 3 == 1 {
+            disk.fail_calls(stop % 50..u64::MAX);
+            _ = root::prepare_for_writing(&disk);
+            disk = disk.after_power_loss(stop);
+        }
         root::prepare_for_writing(&disk).unwrap();
         repair(&shared(&disk), &Unheld, None).unwrap();
         assert_clean(&disk, &Unheld, &format!("call {stop}"));

@@ -1,7 +1,8 @@
 //! Building a data block, cell by cell.
 
 use super::{diff, fast_diff};
-use crate::hfile::wire::{put_first, put_u32, put_uvarint, put_vlong, same_bytes, width};
+use crate::hfile::wire::{put_first, put_u32, put_uvarint, put_vlong, width};
+use crate::model::bytes::same_bytes;
 use crate::model::{Cell, Encoding, Key, Tags};
 
 /// The `i32` lengths of key and value, before a cell that is stored whole.
@@ -47,7 +48,7 @@ impl Encoder {
 
     /// `last` is the file's previous key, whose first `shared` bytes, short of either timestamp, are this
     /// one's too. All cells have one family.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, cell: Cell<'_>, last: Option<Key<'_>>, shared: usize) {
         let (last, shared) = if self.plain_bytes == 0 { self.start(cell.key) } else { (last, shared) };
         match self.encoding {
@@ -161,7 +162,7 @@ impl Encoder {
         self.value(cell.value);
     }
 
-    #[inline]
+    #[inline(always)]
     fn fast_diff(&mut self, cell: Cell<'_>, last: Option<Key<'_>>, shared: usize) {
         let same = self.compare(cell, last);
         let Some(last) = last else {

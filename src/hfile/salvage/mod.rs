@@ -112,7 +112,7 @@ impl Reader {
         let (mut payload, corrupt) = (Vec::new(), |reason| Error::corrupt(file.path(), 0, reason));
         runs.put_flat(&mut payload);
         let root = index::parse_flat(&mut Input(&payload), runs.len() as u32).map_err(corrupt)?;
-        let first_key = (root.len() > 0).then(|| root.key(0));
+        let first_key = (!root.is_empty()).then(|| root.key(0));
         let summary = info.summary(&trailer, order, layout.encoding, first_key).map_err(corrupt)?;
         let checksum = checksum.unwrap_or(Checksum::Crc32c);
         let reader = Self {

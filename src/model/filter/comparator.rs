@@ -28,15 +28,15 @@ pub(super) enum Comparator {
 
 impl Comparison {
     /// Reads `type:operand`.
-    pub(super) fn new(operator: Operator, text: &[u8]) -> Result<Self> {
+    pub(super) fn new(operator: Operator, text: &[u8], pattern_bytes: usize) -> Result<Self> {
         let parts = memchr::memchr(b':', text).map(|colon| (&text[..colon], &text[colon + 1..]));
         let (kind, operand) = parts.unwrap_or_default();
         let as_text = String::from_utf8_lossy(operand);
         let comparator = match kind {
             b"binary" => Comparator::Binary(operand.to_vec()),
             b"binaryprefix" => Comparator::BinaryPrefix(operand.to_vec()),
-            b"regexstring" => Comparator::Pattern(pattern::compile(&as_text, false)?),
-            b"regexstringnocase" => Comparator::Pattern(pattern::compile(&as_text, true)?),
+            b"regexstring" => Comparator::Pattern(pattern::compile(&as_text, false, pattern_bytes)?),
+            b"regexstringnocase" => Comparator::Pattern(pattern::compile(&as_text, true, pattern_bytes)?),
             b"substring" => {
                 let lower = as_text.to_lowercase();
                 let finder = regex::bytes::Regex::new(&format!("(?i-u){}", regex::escape(&lower)));

@@ -9,6 +9,7 @@ use crate::model::text::Printable;
 const MAX_DEPTH: usize = 64;
 /// So that any string in it fits in a key.
 const MAX_TEXT_BYTES: usize = u16::MAX as usize;
+const MAX_PATTERN_BYTES: usize = 30 << 20;
 const MAX_QUOTED_BYTES: usize = 30;
 
 impl Filter {
@@ -16,7 +17,8 @@ impl Filter {
         if text.len() > MAX_TEXT_BYTES {
             fail!(TooLarge, "a filter may have {MAX_TEXT_BYTES} bytes, and this one has {}", text.len());
         }
-        let mut reader = Reader { text, at: 0 };
+        let patterns = memchr::memmem::find_iter(&text.to_ascii_lowercase(), b"regexstring").count();
+        let mut reader = Reader { text, at: 0, pattern_bytes: MAX_PATTERN_BYTES / patterns.max(3) };
         let filter = reader.alternatives(0)?;
         if reader.peek().is_some() { Err(reader.expected("AND, OR or the end")) } else { Ok(filter) }
     }
@@ -26,6 +28,8 @@ impl Filter {
 pub(super) struct Reader<'a> {
     text: &'a [u8],
     at: usize,
+    /// Each regular expression's share of memory, once compiled.
+    pub pattern_bytes: usize,
 }
 
 impl<'a> Reader<'a> {

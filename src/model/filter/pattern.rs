@@ -25,18 +25,24 @@ const MISSING_GROUPS: [(&str, &str); 5] = [
     (">", "an atomic group"),
 ];
 
-pub(super) fn compile(java: &str, ignores_case: bool) -> Result<Regex> {
+pub(super) fn compile(java: &str, ignores_case: bool, max_bytes: usize) -> Result<Regex> {
     let mut speller = Speller { rest: java, out: String::new(), open_classes: 0, multiline: vec![false] };
     while let Some(next) = speller.take() {
         if speller.open_classes > 0 { speller.in_class(next)? } else { speller.outside_class(next)? }
     }
     let mut builder = RegexBuilder::new(&speller.out);
-    builder.dot_matches_new_line(true).crlf(true).case_insensitive(ignores_case).build().or_else(|error| {
-        // The lines before the last show the respelled pattern, which the user never wrote.
-        let error = error.to_string();
-        let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        fail!(Invalid, "expected a regular expression: {}", Printable(reason.as_bytes()))
-    })
+    builder
+        .size_limit(max_bytes)
+        .dot_matches_new_line(true)
+        .crlf(true)
+        .case_insensitive(ignores_case)
+        .build()
+        .or_else(|error| {
+            // The lines before the last show the respelled pattern, which the user never wrote.
+            let error = error.to_string();
+            let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            fail!(Invalid, "expected a regular expression: {}", Printable(reason.as_bytes()))
+        })
 }
 
 fn missing(feature: &str) -> Result<()> {

@@ -153,6 +153,6 @@ impl<'a, 'text> Arguments<'a, 'text> {
             Operator::SPELLINGS.into_iter().find(|&(spelling, _)| spelling == word)
         })?;
         let start = *self.next();
-        Comparison::new(operator, &self.string()?).map_err(|error| start.locate(error))
+        Comparison::new(operator, &self.string()?, start.pattern_bytes).map_err(|error| start.locate(error))
     }
 }

@@ -6,7 +6,7 @@ fn refusal(text: &str) -> String {
 }
 
 fn equals(comparator: &[u8], stored: &[u8]) -> bool {
-    Comparison::new(Operator::Equal, comparator).unwrap().passes(stored)
+    Comparison::new(Operator::Equal, comparator, 1 << 20).unwrap().passes(stored)
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn substrings_bits_and_null() {
         equals(b"bitor:\0", b"\x01") && !equals(b"bitor:\0", b"\0") && !equals(b"bitor:\x01", b"\x01\x01")
     );
     assert!(equals(b"bitxor:a", b"b") && !equals(b"bitxor:a", b"a"));
-    assert!(!equals(b"null:", b"") && Comparison::new(Operator::NotEqual, b"null:").unwrap().passes(b""));
+    assert!(!equals(b"null:", b"") && Comparison::new(Operator::NotEqual, b"null:", 0).unwrap().passes(b""));
 }
 
 #[test]
