@@ -10,41 +10,53 @@ import org.apache.hadoop.hbase.util.HBaseFsck;
 /**
  * The benchmark's workloads through HBase's own client. Prints a "workload figure" line for each round.
  *
- * <p>Arguments: ORDERS PICKS ROUNDS STREAMED_ROWS WORKLOAD... The file PICKS/WORKLOAD-ROUND gives the rows
- * that a round visits, a line each: key, amount, and how many rows a short scan from that key finds.
+ * <p>Arguments: ORDERS INPUTS ROUNDS STREAMED_ROWS CUSTOMER WORKLOAD... The file INPUTS/WORKLOAD-ROUND gives
+ * the rows that a round visits, a line each: key, amount, and how many rows a short scan from that key finds.
+ * {@link Ycsb} has lists of its own there.
  */
 public class Bench {
-  static final byte[] FAMILY = Bytes.toBytes("info");
+  static final byte[] FAMILY = Store.FAMILY;
   static final byte[] AMOUNT = Bytes.toBytes("amount");
+  static final byte[] CUSTOMER = Bytes.toBytes("customer");
   static final int SHORT_SCAN_ROWS = 50;
+  static final int FULL_SCAN_CACHING = 10_000;
 
   record Pick(byte[] key, byte[] amount, int shortScanRows) {}
 
   interface Work { void run() throws IOException; }
 
   final Connection connection;
-  final Admin admin;
-  final String[] header;
-  final List<String> records;
+  final Store.Records records;
+  final Store store;
   final Table orders;
 
   public static void main(String[] args) throws Exception {
     try (Connection connection = ConnectionFactory.createConnection()) {
-      Bench bench = new Bench(connection, Files.readAllLines(Path.of(args[0])));
-      if (!args[4].equals("hbck")) bench.load();
-      for (String workload : List.of(args).subList(4, args.length)) {
+      Path inputs = Path.of(args[1]);
+      List<String> workloads = List.of(args).subList(5, args.length);
+      List<String> mixes = workloads.stream().filter(workload -> workload.startsWith("ycsb")).toList();
+      Ycsb ycsb = mixes.isEmpty() ? null : new Ycsb(connection, inputs, mixes);
+      Bench bench = null;
+      for (String workload : workloads) {
+        boolean onOrders = !mixes.contains(workload) && !workload.equals("hbck");
+        if (onOrders && bench == null) bench = new Bench(connection, Path.of(args[0]));
         for (int round = 0; round < Integer.parseInt(args[2]); round++) {
-          Path picks = Path.of(args[1], workload + "-" + round);
+          Path picks = inputs.resolve(workload + "-" + round);
           double figure = switch (workload) {
             case "disk" -> bench.diskBytes();
-            case "scan" -> bench.fullScan(new Scan());
-            case "count" -> bench.fullScan(keysOnly());
+            case "scan" -> bench.fullScan(new Scan(), bench.records.count());
+            case "count" -> bench.fullScan(keysOnly(), bench.records.count());
+            case "sum" -> bench.sum();
+            case "where" -> bench.ordersOf(args[4]);
             case "read-cell" -> bench.get(readPicks(picks));
-            case "scan-50", "stream-50" -> bench.shortScans(readPicks(picks));
-            case "write-cell", "put-line" -> bench.put(readPicks(picks));
+            case "scan-50" -> bench.shortScans(readPicks(picks));
+            case "write-cell" -> bench.put(readPicks(picks));
             case "put-stream" -> bench.batchedPut("streamed" + round, Integer.parseInt(args[3]));
-            case "hbck" -> bench.checkManyRegions();
-            default -> throw new IllegalArgumentException("unknown workload " + workload);
+            case "hbck" -> checkManyRegions(connection);
+            default -> {
+              if (onOrders) throw new IllegalArgumentException("unknown workload " + workload);
+              yield workload.startsWith("ycsb-tail") ? ycsb.tailWhileCompacting(picks) : ycsb.rate(picks);
+            }
           };
           System.out.println(workload + " " + figure);
         }
@@ -52,36 +64,46 @@ public class Bench {
     }
   }
 
-  Bench(Connection connection, List<String> lines) throws IOException {
+  Bench(Connection connection, Path file) throws IOException, InterruptedException {
     this.connection = connection;
-    admin = connection.getAdmin();
-    header = lines.get(0).split("\t");
-    records = lines.subList(1, lines.size());
-    orders = createTable("orders");
-  }
-
-  /** Leaves one file a store and no work in the background, as an import into cellfs does. */
-  void load() throws IOException, InterruptedException {
-    TableName name = orders.getName();
-    try (BufferedMutator mutator = connection.getBufferedMutator(name)) {
-      for (String record : records) mutator.mutate(wholeRow(record));
-    }
-    admin.flush(name);
-    for (int quietSeconds = 0; quietSeconds < 3; Thread.sleep(1000)) {
-      boolean idle = admin.getCompactionState(name) == CompactionState.NONE;
-      boolean compact = regions().stream().allMatch(region -> region.getStoreFileCount() == 1);
-      if (idle && !compact) admin.majorCompact(name);
-      quietSeconds = idle && compact ? quietSeconds + 1 : 0;
-    }
+    records = Store.Records.read(file);
+    store = new Store(connection, "orders");
+    store.load(records);
+    orders = store.open();
   }
 
   /** By the server's account, since its directories keep replaced files for minutes. */
   double diskBytes() throws IOException {
-    return regions().stream().mapToDouble(region -> region.getStoreFileSize().get(Size.Unit.BYTE)).sum();
+    return store.regions().stream().mapToDouble(region -> region.getStoreFileSize().get(Size.Unit.BYTE)).sum();
   }
 
-  double fullScan(Scan scan) throws IOException {
-    return rate(records.size(), () -> expectRows(orders, scan.setCaching(10_000), records.size()));
+  double fullScan(Scan scan, int matches) throws IOException {
+    return rate(records.count(), () -> expectRows(orders, scan.setCaching(FULL_SCAN_CACHING), matches));
+  }
+
+  double ordersOf(String customer) throws IOException {
+    var filter = new SingleColumnValueFilter(FAMILY, CUSTOMER, CompareOperator.EQUAL, Bytes.toBytes(customer));
+    filter.setFilterIfMissing(true);
+    return fullScan(new Scan().setFilter(filter), (int) records.column("customer").filter(customer::equals).count());
+  }
+
+  /** The client adds, since a server with its defaults has no coprocessor that could. */
+  double sum() throws IOException {
+    long expected = records.column("amount").mapToLong(amount -> cents(Bytes.toBytes(amount))).sum();
+    return rate(records.count(), () -> {
+      long sum = 0;
+      try (ResultScanner scanner = orders.getScanner(new Scan().addColumn(FAMILY, AMOUNT).setCaching(FULL_SCAN_CACHING))) {
+        for (Result row : scanner) sum += cents(row.value());
+      }
+      if (sum != expected) throw new AssertionError(sum + " cents, not " + expected);
+    });
+  }
+
+  /** Every amount has two decimals. */
+  static long cents(byte[] amount) {
+    long cents = 0;
+    for (byte digit : amount) if (digit != '.') cents = cents * 10 + digit - '0';
+    return cents;
   }
 
   double get(List<Pick> picks) throws IOException {
@@ -92,10 +114,7 @@ public class Bench {
 
   double shortScans(List<Pick> picks) throws IOException {
     return rate(picks.size(), () -> {
-      for (Pick pick : picks) {
-        Scan scan = new Scan().withStartRow(pick.key).setLimit(SHORT_SCAN_ROWS).setCaching(SHORT_SCAN_ROWS);
-        expectRows(orders, scan.setReadType(Scan.ReadType.PREAD), pick.shortScanRows);
-      }
+      for (Pick pick : picks) expectRows(orders, shortScan(pick.key, SHORT_SCAN_ROWS), pick.shortScanRows);
     });
   }
 
@@ -109,8 +128,8 @@ public class Bench {
   }
 
   double batchedPut(String name, int rows) throws IOException {
-    Table table = createTable(name);
-    List<Put> puts = records.subList(0, rows).stream().map(this::wholeRow).toList();
+    Table table = new Store(connection, name).open();
+    List<Put> puts = records.lines().subList(0, rows).stream().map(records::put).toList();
     double rate = rate(rows, () -> {
       try (BufferedMutator mutator = connection.getBufferedMutator(table.getName())) {
         for (Put put : puts) mutator.mutate(put);
@@ -121,12 +140,13 @@ public class Bench {
   }
 
   /** Each region has a store file of one row. Returns seconds. */
-  double checkManyRegions() throws Exception {
+  static double checkManyRegions(Connection connection) throws Exception {
+    Admin admin = connection.getAdmin();
     TableName name = TableName.valueOf("regions");
     if (!admin.tableExists(name)) {
       byte[][] keys = new byte[1000][];
       Arrays.setAll(keys, key -> Bytes.toBytes("%03d".formatted(key)));
-      Table table = createTable("regions", Arrays.copyOfRange(keys, 1, keys.length));
+      Table table = new Store(connection, "regions", Arrays.copyOfRange(keys, 1, keys.length)).open();
       table.put(Arrays.stream(keys).map(key -> new Put(key).addColumn(FAMILY, AMOUNT, key)).toList());
       admin.flush(name);
     }
@@ -164,28 +184,13 @@ public class Bench {
     return new Get(pick.key).addColumn(FAMILY, AMOUNT);
   }
 
+  static Scan shortScan(byte[] key, int rows) {
+    return new Scan().withStartRow(key).setLimit(rows).setCaching(rows).setReadType(Scan.ReadType.PREAD);
+  }
+
   /** Has the server send one key a row, and no values. */
   static Scan keysOnly() {
     return new Scan().setFilter(new FilterList(new FirstKeyOnlyFilter(), new KeyOnlyFilter()));
-  }
-
-  Put wholeRow(String record) {
-    String[] fields = record.split("\t");
-    Put put = new Put(Bytes.toBytes(fields[0]));
-    for (int i = 1; i < fields.length; i++) put.addColumn(FAMILY, Bytes.toBytes(header[i]), Bytes.toBytes(fields[i]));
-    return put;
-  }
-
-  Table createTable(String name, byte[]... splits) throws IOException {
-    TableName table = TableName.valueOf(name);
-    TableDescriptor schema = TableDescriptorBuilder.newBuilder(table).setColumnFamily(ColumnFamilyDescriptorBuilder.of(FAMILY)).build();
-    if (splits.length == 0) admin.createTable(schema);
-    else admin.createTable(schema, splits);
-    return connection.getTable(table);
-  }
-
-  List<RegionMetrics> regions() throws IOException {
-    return admin.getRegionMetrics(admin.getRegionServers().iterator().next(), orders.getName());
   }
 
   static List<Pick> readPicks(Path file) throws IOException {

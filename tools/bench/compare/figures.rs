@@ -17,7 +17,7 @@ impl Figures {
     /// Takes one round's figure. The fastest round counts, since noise only slows; of sizes, the largest.
     pub fn record(&mut self, workload: Workload, figure: f64) -> Result<()> {
         let (_, unit) = workload.title_and_unit();
-        eprintln!("  {workload:14} {}", with_unit(figure, unit));
+        eprintln!("  {workload:17} {}", with_unit(figure, unit));
         let kept = self.0.entry(workload).or_insert(figure);
         *kept = if unit == Unit::Seconds { kept.min(figure) } else { kept.max(figure) };
         system::stop_if_interrupted()

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use rust_decimal::Decimal;
 
 use crate::figures::{Figures, rate};
 use crate::orders::{self, Order};
@@ -15,6 +16,7 @@ use crate::workload::Workload;
 
 /// Where the orders are, beneath a mount point or a store.
 pub const TABLE: &str = "data/default/orders";
+pub const TABLE_NAME: &str = "orders";
 
 pub struct Mount<'a> {
     pub path: &'a Path,
@@ -35,11 +37,20 @@ impl Mount<'_> {
     }
 
     fn round(&self, plan: &Plan, workload: Workload, round: usize) -> Result<f64> {
-        let (picks, rows) = (plan.picks(workload, round), plan.orders.rows());
+        let (picks, rows, sorted) = (plan.picks(workload, round), plan.orders.rows(), &plan.orders.sorted);
         match workload {
-            Workload::Scan => {
-                let query = (self.in_table("stream/rows.tsv"), &plan.orders.sorted[..]);
-                scan(rows, [query].into_iter())
+            Workload::Scan => self.query(rows, "rows.tsv", orders::checksum(sorted, "\t")),
+            Workload::ScanCsv => self.query(rows, "rows.csv", orders::checksum(sorted, ",")),
+            Workload::Sum => self.sum(sorted),
+            Workload::Where => {
+                let customer = plan.orders.sought_customer();
+                let matches: Vec<Order> =
+                    sorted.iter().copied().filter(|order| order.customer() == customer).collect();
+                self.query(
+                    rows,
+                    &format!("where=info:customer={customer}/rows.tsv"),
+                    orders::checksum(&matches, "\t"),
+                )
             }
             Workload::Count => rate(rows, || self.expect_count(&self.path.join(TABLE), rows)),
             Workload::ReadCell => self.read_cells(&picks),
@@ -51,6 +62,21 @@ impl Mount<'_> {
             Workload::PutStream => self.put_stream(&format!("streamed{round}"), plan.streamed()),
             _ => unreachable!("{workload} is not a file operation"),
         }
+    }
+
+    fn query(&self, rows: usize, query: &str, checksum: u64) -> Result<f64> {
+        read_files(rows, &[(self.in_table("stream").join(query), checksum)])
+    }
+
+    fn sum(&self, orders: &[Order]) -> Result<f64> {
+        let expected: Decimal =
+            orders.iter().map(|order| order.amount().parse::<Decimal>()).sum::<Result<_, _>>()?;
+        rate(orders.len(), || {
+            let sum: Decimal =
+                fs::read_to_string(self.in_table("stream/sum=info:amount"))?.trim_end().parse()?;
+            ensure!(sum == expected, "the sum is {sum}, not {expected}");
+            Ok(())
+        })
     }
 
     /// One read each: a short read of a file is the whole of it.
@@ -92,7 +118,9 @@ impl Mount<'_> {
 
     fn short_scans(&self, directory: &str, picks: &[Pick]) -> Result<f64> {
         let path = |key| self.in_table(&format!("{directory}/start={key}/limit={SHORT_SCAN_ROWS}/rows.tsv"));
-        scan(picks.len(), picks.iter().map(|pick| (path(pick.key), pick.rows_from_key)))
+        let files: Vec<_> =
+            picks.iter().map(|pick| (path(pick.key), orders::checksum(pick.rows_from_key, "\t"))).collect();
+        read_files(picks.len(), &files)
     }
 
     fn list(&self, rows: usize) -> Result<f64> {
@@ -125,14 +153,11 @@ impl Mount<'_> {
     }
 }
 
-/// Reads each file to its end, and checks that it holds its rows.
-fn scan<'a>(items: usize, queries: impl Iterator<Item = (PathBuf, &'a [Order])>) -> Result<f64> {
+/// Reads each file to its end, and checks it against its checksum.
+pub fn read_files(items: usize, files: &[(PathBuf, u64)]) -> Result<f64> {
     let mut buffer = vec![0; CHUNK_BYTES];
-    let expected: Vec<(PathBuf, u64)> = queries
-        .map(|(path, rows)| Ok((path, system::checksum(orders::as_tsv(rows).as_bytes(), &mut buffer)?)))
-        .collect::<Result<_>>()?;
     rate(items, || {
-        for (path, checksum) in &expected {
+        for (path, checksum) in files {
             let found = system::checksum(File::open(path)?, &mut buffer)?;
             ensure!(found == *checksum, "{} does not hold the rows that it should", path.display());
         }
@@ -140,7 +165,7 @@ fn scan<'a>(items: usize, queries: impl Iterator<Item = (PathBuf, &'a [Order])>)
     })
 }
 
-fn write_each<'a>(path: &Path, mut pieces: impl Iterator<Item = &'a [u8]>) -> Result<()> {
+pub fn write_each<'a>(path: &Path, mut pieces: impl Iterator<Item = &'a [u8]>) -> Result<()> {
     let mut file = File::create(path)?;
     Ok(pieces.try_for_each(|piece| file.write_all(piece))?)
 }

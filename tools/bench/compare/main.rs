@@ -3,20 +3,28 @@
 //! A [`Plan`] fixes the input, the workloads and the rows that each round visits, so every contender does the
 //! same work. Contenders run one after another, each with its own module, and check what they read and
 //! wrote. To add a workload, name it in [`workload`], and teach it to each contender that has its like.
+//! [`growth`] and [`shapes`] time cellfs alone, and each makes a table of its own.
 
 mod cellfs;
+mod chart;
+mod daemon;
 mod duckdb;
 mod figures;
 mod files;
+mod growth;
 mod hbase;
+mod key_value;
 mod library;
 mod null_fuse;
 mod orders;
 mod plan;
 mod report;
+mod shapes;
 mod sqlite;
 mod system;
+mod values;
 mod workload;
+mod ycsb;
 
 use std::path::{Path, PathBuf};
 
@@ -45,12 +53,15 @@ struct Options {
         long,
         value_delimiter = ',',
         require_equals = true,
-        default_value = "fuse,no-bloom,duckdb,sqlite,hbase"
+        default_value = "fuse,no-bloom,duckdb,sqlite,rocksdb,hbase"
     )]
     peers: Vec<Peer>,
     /// Where the input is kept and the stores are made
     #[arg(long, default_value = env!("CARGO_TARGET_TMPDIR"))]
     dir: PathBuf,
+    /// Draw the ratios in this SVG file; a relative path starts at the project's root
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
     /// Be the do-nothing server, at this mount point
     #[arg(long, hide = true)]
     serve_nothing: Option<PathBuf>,
@@ -68,11 +79,12 @@ enum Peer {
     NoBloom,
     Duckdb,
     Sqlite,
+    Rocksdb,
     Hbase,
 }
 
 /// Measures the planned workloads that it has a counterpart for, with an empty directory to work in.
-type Contender = fn(&Plan, &Path) -> Result<Figures>;
+type Contender<T = Figures> = fn(&Plan, &Path) -> Result<T>;
 
 fn main() -> Result<()> {
     let options = Options::parse();
@@ -85,15 +97,8 @@ fn main() -> Result<()> {
     let dir = options.dir.canonicalize()?;
     let orders = Orders::generate(&dir, options.rows as usize)?;
     let plan = Plan::new(orders, &options.workloads, options.rounds.into());
-    let run = |name: &str, contender: Contender| {
-        eprintln!("{name}");
-        // So that nobody pays for writing back what the one before left.
-        rustix::fs::syncfs(std::fs::File::open(&dir)?)?;
-        contender(&plan, tempfile::tempdir_in(&dir)?.path())
-            .with_context(|| format!("while measuring {name}"))
-    };
 
-    let ours = run("cellfs", cellfs::measure)?;
+    let ours = run(&plan, &dir, "cellfs", cellfs::measure)?;
     let mut peers = Vec::new();
     for peer in options.peers {
         let (name, contender): (&str, Contender) = match peer {
@@ -102,9 +107,29 @@ fn main() -> Result<()> {
             Peer::NoBloom => ("no Bloom filter", library::measure_without_bloom),
             Peer::Duckdb => ("DuckDB", duckdb::measure),
             Peer::Sqlite => ("SQLite", sqlite::measure),
+            Peer::Rocksdb => ("RocksDB", key_value::rocksdb::measure),
             Peer::Hbase => ("HBase", hbase::measure),
         };
-        peers.push((name, run(name, contender)?));
+        peers.push((name, run(&plan, &dir, name, contender)?));
     }
-    report::print(&plan, &dir, &ours, &peers)
+    let comparisons = report::compare(&plan, &ours, &peers);
+    report::print(&plan, &ours, &comparisons)?;
+    if let Some(file) = &options.chart {
+        std::fs::write(file, chart::svg(&comparisons))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+    }
+    for (name, table) in [("growth", growth::table as Contender<_>), ("shapes", shapes::table)] {
+        if let Some(table) = run(&plan, &dir, name, table)? {
+            println!("{table}\n");
+        }
+    }
+    println!("Machine: {}.", report::machine(&dir)?);
+    Ok(())
+}
+
+fn run<T>(plan: &Plan, dir: &Path, name: &str, contender: Contender<T>) -> Result<T> {
+    eprintln!("{name}");
+    // So that nobody pays for writing back what the one before left.
+    rustix::fs::syncfs(std::fs::File::open(dir)?)?;
+    contender(plan, tempfile::tempdir_in(dir)?.path()).with_context(|| format!("while measuring {name}"))
 }

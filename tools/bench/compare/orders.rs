@@ -1,6 +1,7 @@
 //! The input, and the answers that it should give.
 
 use std::fs::{self, File};
+use std::iter::once;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -12,6 +13,7 @@ pub const HEADER: &str = "row\tinfo:amount\tinfo:city\tinfo:customer\tinfo:statu
 
 pub struct Orders {
     pub path: PathBuf,
+    pub input_header: &'static str,
     /// As in the file, where they are unsorted.
     pub unsorted: Vec<Order>,
     pub sorted: Vec<Order>,
@@ -31,15 +33,23 @@ impl Orders {
             fs::rename(unfinished, &path)?;
         }
         let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
-        let unsorted: Vec<Order> = text.leak().lines().skip(1).map(Order).collect();
+        let mut lines = text.leak().lines();
+        let input_header = lines.next().context("the orders have no header")?;
+        let unsorted: Vec<Order> = lines.map(Order).collect();
         let mut sorted = unsorted.clone();
         // Keys have one length, so lines sort as their keys do.
         sorted.sort_unstable();
-        Ok(Self { path, unsorted, sorted })
+        Ok(Self { path, input_header, unsorted, sorted })
     }
 
     pub fn rows(&self) -> usize {
         self.sorted.len()
+    }
+
+    /// Whom `where=` looks for: `user77`, or the next who has an order.
+    pub fn sought_customer(&self) -> &'static str {
+        let customers = self.unsorted.iter().map(|order| order.customer());
+        customers.filter(|&customer| customer >= "user77").min().expect("a quarter of them are")
     }
 }
 
@@ -59,6 +69,19 @@ impl Order {
         self.fields()[1]
     }
 
+    pub fn customer(self) -> &'static str {
+        self.fields()[3]
+    }
+
+    /// With no newline.
+    pub fn input_line(self) -> &'static str {
+        self.0
+    }
+
+    pub fn tsv_line(self) -> String {
+        self.fields().join("\t") + "\n"
+    }
+
     /// A line for `put` for each cell.
     pub fn put_lines(self) -> impl Iterator<Item = String> {
         let [key, values @ ..] = self.fields();
@@ -67,9 +90,8 @@ impl Order {
     }
 }
 
-/// What `rows.tsv` should hold for these rows.
-pub fn as_tsv(orders: &[Order]) -> String {
-    let mut text = HEADER.to_owned();
-    text.extend(orders.iter().map(|order| order.fields().join("\t") + "\n"));
-    text
+/// The checksum that `rows.tsv` should have for these rows, or with a comma `rows.csv`: no value needs quotes.
+pub fn checksum(orders: &[Order], separator: &str) -> u64 {
+    let lines = once(HEADER.to_owned()).chain(orders.iter().map(|order| order.tsv_line()));
+    system::checksum_of(lines.map(|line| line.replace('\t', separator)))
 }

@@ -1,4 +1,4 @@
-//! SQLite's `select *` from a table clustered by key, printing the same bytes as `rows.tsv`.
+//! SQLite's `select *` from a table clustered by key, printing the same bytes as `rows.tsv` and `rows.csv`.
 
 use std::fs::File;
 use std::path::Path;
@@ -10,7 +10,7 @@ use crate::figures::{Figures, rate};
 use crate::orders;
 use crate::plan::Plan;
 use crate::system::{self, CHUNK_BYTES};
-use crate::workload::Workload::Scan;
+use crate::workload::Workload::{Scan, ScanCsv};
 
 /// Rows go in by key, which leaves the pages full and in order: SQLite's best case.
 const LOAD: &[&str] = &[
@@ -22,7 +22,8 @@ const LOAD: &[&str] = &[
 
 pub fn measure(plan: &Plan, dir: &Path) -> Result<Figures> {
     let mut figures = Figures::default();
-    if !plan.workloads.contains(&Scan) {
+    let workloads = plan.among(&[Scan, ScanCsv]);
+    if workloads.is_empty() {
         return Ok(figures);
     }
     let sqlite = || {
@@ -35,15 +36,22 @@ pub fn measure(plan: &Plan, dir: &Path) -> Result<Figures> {
     system::output(sqlite().args(LOAD).stdin(File::open(&plan.orders.path)?))?;
 
     let mut buffer = vec![0; CHUNK_BYTES];
-    let expected = system::checksum(orders::as_tsv(&plan.orders.sorted).as_bytes(), &mut buffer)?;
-    for _ in 0..plan.rounds {
-        let figure = rate(plan.orders.rows(), || {
-            let mut select = sqlite().arg("SELECT * FROM orders").stdout(Stdio::piped()).spawn()?;
-            let found = system::checksum(select.stdout.take().expect("it is piped"), &mut buffer);
-            ensure!(select.wait()?.success() && found? == expected, "the output is not the orders");
-            Ok(())
-        })?;
-        figures.record(Scan, figure)?;
+    for workload in workloads {
+        // SQLite's own CSV would quote all that is not ASCII.
+        let separator = if workload == Scan { "\t" } else { "," };
+        let expected = orders::checksum(&plan.orders.sorted, separator);
+        for _ in 0..plan.rounds {
+            let figure = rate(plan.orders.rows(), || {
+                let mut select = sqlite()
+                    .args(["-separator", separator, "SELECT * FROM orders"])
+                    .stdout(Stdio::piped())
+                    .spawn()?;
+                let found = system::checksum(select.stdout.take().expect("it is piped"), &mut buffer);
+                ensure!(select.wait()?.success() && found? == expected, "the output is not the orders");
+                Ok(())
+            })?;
+            figures.record(workload, figure)?;
+        }
     }
     Ok(figures)
 }

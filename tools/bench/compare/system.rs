@@ -1,7 +1,7 @@
 //! Programs, processes and files of this machine.
 
-use std::fs;
-use std::io::Read;
+use std::fs::{self, File};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,9 +9,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use crc_fast::{CrcAlgorithm, Digest};
+use rustix::fs::{Advice, fadvise};
 
 /// What `cat` reads and writes at a time.
 pub const CHUNK_BYTES: usize = 128 << 10;
+const CHECKSUM: CrcAlgorithm = CrcAlgorithm::Crc32Iscsi;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -72,20 +74,51 @@ pub fn peak_memory_bytes(pid: &str) -> Result<f64> {
     size_field(format!("/proc/{pid}/status"), "VmHWM")
 }
 
-pub fn disk_bytes(path: &Path) -> Result<f64> {
+/// The file itself, or all those beneath a directory.
+pub fn files_in(path: &Path) -> Result<Vec<PathBuf>> {
     if path.is_file() {
-        return Ok(path.metadata()?.len() as f64);
+        return Ok(vec![path.to_owned()]);
     }
-    fs::read_dir(path)?.map(|entry| disk_bytes(&entry?.path())).sum()
+    let nested: Result<Vec<_>> = fs::read_dir(path)?.map(|entry| files_in(&entry?.path())).collect();
+    Ok(nested?.concat())
+}
+
+pub fn disk_bytes(path: &Path) -> Result<f64> {
+    files_in(path)?.iter().map(|file| Ok(file.metadata()?.len() as f64)).sum()
+}
+
+/// The kernel keeps dirty pages, so the files must have been synced.
+pub fn evict_from_page_cache(dir: &Path) -> Result<()> {
+    files_in(dir)?.iter().try_for_each(|file| Ok(fadvise(File::open(file)?, 0, None, Advice::DontNeed)?))
+}
+
+/// Syncs them too, so that nothing timed pays for writing them back.
+pub fn write_lines(path: &Path, mut lines: impl Iterator<Item = String>) -> Result<()> {
+    let mut file = BufWriter::with_capacity(CHUNK_BYTES, File::create(path)?);
+    lines.try_for_each(|line| writeln!(file, "{line}"))?;
+    Ok(file.into_inner()?.sync_all()?)
+}
+
+/// Reads to the end, with no call but `read`.
+pub fn read_pieces(mut input: impl Read, buffer: &mut [u8], mut take: impl FnMut(&[u8])) -> Result<()> {
+    loop {
+        match input.read(buffer)? {
+            0 => return Ok(()),
+            length => take(&buffer[..length]),
+        }
+    }
 }
 
 /// Reads to the end. The hardware CRC costs little enough to be timed with the reading.
-pub fn checksum(mut input: impl Read, buffer: &mut [u8]) -> Result<u64> {
-    let mut digest = Digest::new(CrcAlgorithm::Crc32Iscsi);
-    loop {
-        match input.read(buffer)? {
-            0 => return Ok(digest.finalize()),
-            length => digest.update(&buffer[..length]),
-        }
-    }
+pub fn checksum(input: impl Read, buffer: &mut [u8]) -> Result<u64> {
+    let mut digest = Digest::new(CHECKSUM);
+    read_pieces(input, buffer, |piece| digest.update(piece))?;
+    Ok(digest.finalize())
+}
+
+/// The [`checksum`] of a file that has these pieces.
+pub fn checksum_of(pieces: impl IntoIterator<Item: AsRef<[u8]>>) -> u64 {
+    let mut digest = Digest::new(CHECKSUM);
+    pieces.into_iter().for_each(|piece| digest.update(piece.as_ref()));
+    digest.finalize()
 }
