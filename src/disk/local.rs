@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -168,6 +169,12 @@ impl WriteFile for LocalFile {
             Ok(()) | Err(rustix::io::Errno::OPNOTSUPP) => Ok(()),
             Err(cause) => Err(Error::io("make room in", &self.path, cause)),
         }
+    }
+
+    #[expect(unsafe_code, reason = "no crate that we use wraps this call")]
+    fn expect_sync(&self) {
+        // SAFETY: it takes no pointer, and the descriptor is open. It waits for nothing, so any error is left for `sync`.
+        unsafe { libc::sync_file_range(self.file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
     }
 
     fn sync(&self) -> Result<()> {

@@ -78,6 +78,8 @@ pub trait WriteFile: Send + Sync {
     fn append(&self, bytes: &[u8]) -> Result<()>;
     /// On `Ok`, the file can grow to `size` without running out of room.
     fn reserve(&self, size: u64) -> Result<()>;
+    /// Says that a sync is to come, which will wait less if the disk starts on what it has now.
+    fn expect_sync(&self) {}
     /// On `Ok`, every earlier append survives power loss.
     fn sync(&self) -> Result<()>;
 }

@@ -173,8 +173,13 @@ impl CellSink for Loader<'_> {
             None => self.view.now,
         };
         output.cells += 1;
-        let write_key = |bytes: &mut _| Key::write(bytes, cell, timestamp, Kind::Put);
-        output.waiting.push_with(write_key, value, SeqId(0), tags.unwrap_or_default());
+        output.waiting.push_with(
+            #[inline(always)]
+            |bytes| Key::write(bytes, cell, timestamp, Kind::Put),
+            value,
+            SeqId(0),
+            tags.unwrap_or_default(),
+        );
         if output.waiting.bytes.len() < Output::MAX_WAITING_BYTES { Ok(()) } else { output.write_waiting() }
     }
 }

@@ -8,7 +8,7 @@ use super::mob::MobValues;
 use crate::error::Result;
 use crate::hfile::{self, Caching, Stretch};
 use crate::layout::FileKind;
-use crate::model::bytes::same_bytes;
+
 use crate::model::{Address, Cell, FamilySchema, Key, KeyBuf, RowOrder, Scan, SeqId, Timestamp};
 use crate::read::Source;
 
@@ -81,23 +81,15 @@ impl Store {
     /// The highest timestamp of any put or marker in a column, if that is `floor` or later. With the clock as
     /// floor, this hardly ever reads a file.
     pub fn latest_write(&self, cell: Address<'_>, floor: Timestamp) -> Result<Option<Timestamp>> {
-        let start = KeyBuf::first_on_column(cell.row, cell.family, cell.qualifier);
-        let mut latest = None;
-        let in_column = |key: Key<'_>| {
-            (same_bytes(key.row(), cell.row) && same_bytes(key.qualifier(), cell.qualifier))
-                .then(|| key.timestamp())
-        };
-        for memstore in self.memstores() {
-            latest = latest.max(memstore.first_key(start.as_key(), floor, in_column));
-        }
+        let mut latest = self.memstores().filter_map(|memstore| memstore.latest_write(cell, floor)).max();
         for file in &self.files {
             let reader = file.reader()?;
             if reader.summary().max_timestamp >= floor
                 && reader.may_contain(cell.row, Some(cell.qualifier))?
             {
                 let mut cursor = hfile::Cursor::new(reader.clone(), Caching::Normal);
-                cursor.seek(start.as_key())?;
-                latest = latest.max(cursor.current().and_then(|found| in_column(found.key)));
+                cursor.seek(KeyBuf::first_on_column(cell.row, cell.family, cell.qualifier).as_key())?;
+                latest = latest.max(cursor.current().and_then(|found| found.key.timestamp_in(cell)));
             }
         }
         Ok(latest.filter(|&latest| latest >= floor))

@@ -109,6 +109,7 @@ impl IncrLine<'_> {
 }
 
 /// Reads `row, column, value` or `row, column, timestamp, value`, given without its newline.
+#[inline]
 pub fn parse_put(line: &[u8]) -> Result<PutLine<'_>> {
     let line = line.strip_suffix(b"\r").unwrap_or(line);
     let mut tabs = memchr::memchr_iter(b'\t', line);

@@ -40,7 +40,7 @@ fn murmur(bytes: &[u8], seed: u32) -> u32 {
 }
 
 /// The byte and the mask of each of a key's bits, in a chunk of this size.
-#[inline]
+#[inline(always)]
 fn bits_of(key: &[u8], hashes: u32, chunk_bytes: usize) -> impl Iterator<Item = (usize, u8)> + use<> {
     let first = murmur(key, 0);
     let step = murmur(key, first);
@@ -71,17 +71,24 @@ impl BloomWriter {
     }
 
     /// Takes the first key of each column.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: Key<'_>, starts_row: bool) {
-        if !starts_row && !self.by_column {
-            return;
+        if starts_row || self.by_column {
+            self.set_bits(key);
         }
+    }
+
+    #[inline(never)]
+    fn set_bits(&mut self, key: Key<'_>) {
         let hashed = hashed_bytes(self.by_column, key, &mut self.column_key);
         if self.chunk_keys == 0 {
             self.chunk.resize(CHUNK_BYTES, 0);
             self.chunk_first_key = hashed.to_vec();
         }
-        bits_of(hashed, HASHES, CHUNK_BYTES).for_each(|(byte, mask)| self.chunk[byte] |= mask);
+        let chunk = &mut self.chunk[..CHUNK_BYTES];
+        for (byte, mask) in bits_of(hashed, HASHES, CHUNK_BYTES) {
+            chunk[byte] |= mask;
+        }
         self.chunk_keys += 1;
         if self.chunk_keys == 8 * CHUNK_BYTES / BITS_PER_KEY {
             self.close_chunk();

@@ -16,6 +16,7 @@ pub const MAGIC_BYTES: usize = 8;
 pub const MAX_BLOCK_BYTES: usize = 256 << 20;
 const BYTES_PER_CHECKSUM: usize = 16 << 10;
 const WRITE_BYTES: usize = 1 << 20;
+const WRITE_BACK_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, VariantArray)]
 pub enum BlockKind {
@@ -150,7 +151,11 @@ impl FrameWriter {
         self.plain_bytes += (HEADER_BYTES + payload.len()) as u64;
         if self.pending.len() >= WRITE_BYTES {
             self.file.append(&self.pending)?;
+            let before = self.written_bytes;
             self.written_bytes += self.pending.len() as u64;
+            if before / WRITE_BACK_BYTES != self.written_bytes / WRITE_BACK_BYTES {
+                self.file.expect_sync();
+            }
             self.pending.clear();
         }
         Ok(Extent { offset, size: size as u32 })

@@ -92,7 +92,7 @@ struct Qualifiers {
 
 impl Qualifiers {
     /// False if the list has grown too long.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, qualifier: &[u8]) -> bool {
         if self.sorted.get(self.expected).is_none_or(|expected| !same_bytes(expected, qualifier)) {
             self.expected =

@@ -208,6 +208,12 @@ impl<'a> Key<'a> {
         same_bytes(qualifier, &column.qualifier) && same_bytes(family, &column.family)
     }
 
+    /// `None` if it is of another row or qualifier.
+    pub fn timestamp_in(self, cell: Address<'_>) -> Option<Timestamp> {
+        (same_bytes(self.row(), cell.row) && same_bytes(self.qualifier(), cell.qualifier))
+            .then(|| self.timestamp())
+    }
+
     pub fn to_buf(self) -> KeyBuf {
         KeyBuf(self.0.to_vec())
     }

@@ -16,7 +16,7 @@ pub enum RowOrder {
 }
 
 impl RowOrder {
-    #[inline]
+    #[inline(always)]
     pub fn rows(self, left: &[u8], right: &[u8]) -> Ordering {
         match self {
             Self::Plain => compare_bytes(left, right),
@@ -47,7 +47,7 @@ impl RowOrder {
 
 /// Each is a family and a qualifier.
 #[inline]
-pub(super) fn compare_columns(left: (&[u8], &[u8]), right: (&[u8], &[u8])) -> Ordering {
+fn compare_columns(left: (&[u8], &[u8]), right: (&[u8], &[u8])) -> Ordering {
     compare_bytes(left.0, right.0).then_with(|| compare_bytes(left.1, right.1))
 }
 

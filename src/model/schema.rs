@@ -169,13 +169,18 @@ impl Default for TableSchema {
 }
 
 impl TableSchema {
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, family: &[u8]) -> Option<usize> {
-        self.families.iter().position(|known| same_bytes(known.name.as_bytes(), family))
+        for (position, known) in self.families.iter().enumerate() {
+            if same_bytes(known.name.as_bytes(), family) {
+                return Some(position);
+            }
+        }
+        None
     }
 
     /// As [`position`](Self::position), with the error that a writer should see.
-    #[inline]
+    #[inline(always)]
     pub fn require(&self, family: &[u8]) -> Result<usize> {
         self.position(family).map_or_else(|| self.refuse(family), Ok)
     }

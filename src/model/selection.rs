@@ -1,10 +1,10 @@
 //! Which columns a read wants.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::Column;
-use super::bytes::same_bytes;
-use super::order::compare_columns;
+use super::bytes::{compare_bytes, same_bytes};
 
 /// One column, or with no qualifier a whole family.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,8 +64,7 @@ impl Selection {
     }
 
     pub fn covers(&self, family: &[u8], qualifier: &[u8]) -> bool {
-        self.is_all()
-            || self.from(family, qualifier).first().is_some_and(|pick| pick.covers(family, qualifier))
+        self.is_all() || self.from(family, qualifier).0
     }
 
     /// The family and qualifier, if just one column is selected.
@@ -74,16 +73,25 @@ impl Selection {
         Some((family, qualifier))
     }
 
-    /// The picks that cover this column or lie after it.
-    #[inline]
-    pub fn from(&self, family: &[u8], qualifier: &[u8]) -> &[Pick] {
-        let is_before = |pick: &Pick| {
-            compare_columns(
-                (&pick.family, pick.qualifier.as_deref().unwrap_or(qualifier)),
-                (family, qualifier),
-            )
-            .is_lt()
-        };
-        &self.0[self.0.partition_point(is_before)..]
+    /// The picks that cover this column or lie after it, and whether the first of them covers it.
+    #[inline(always)]
+    pub fn from(&self, family: &[u8], qualifier: &[u8]) -> (bool, &[Pick]) {
+        let (mut low, mut high) = (0, self.0.len());
+        // The library's search compares once more at its end, and most selections have one pick.
+        while low < high {
+            let (middle, pick) = (low.midpoint(high), &self.0[low.midpoint(high)]);
+            let by_family = compare_bytes(&pick.family, family);
+            match pick
+                .qualifier
+                .as_ref()
+                .filter(|_| by_family.is_eq())
+                .map_or(by_family, |own| compare_bytes(own, qualifier))
+            {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return (true, &self.0[middle..]),
+                Ordering::Greater => high = middle,
+            }
+        }
+        (false, &self.0[low..])
     }
 }

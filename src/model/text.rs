@@ -75,11 +75,17 @@ pub fn escape_as_hex(out: &mut Vec<u8>, bytes: &[u8]) {
 }
 
 /// Undoes [`escape`].
-#[inline]
+#[inline(always)]
 pub fn unescape(field: &[u8]) -> Result<Cow<'_, [u8]>> {
     if all_bytes(field, |byte| byte != b'\\') {
-        return Ok(Cow::Borrowed(field));
+        Ok(Cow::Borrowed(field))
+    } else {
+        undo_escapes(field).map(Cow::Owned)
     }
+}
+
+#[inline(never)]
+fn undo_escapes(field: &[u8]) -> Result<Vec<u8>> {
     let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
     let mut out = Vec::with_capacity(field.len());
     let mut rest = field;
@@ -102,7 +108,7 @@ pub fn unescape(field: &[u8]) -> Result<Cow<'_, [u8]>> {
         rest = &rest[at + width..];
     }
     out.extend_from_slice(rest);
-    Ok(Cow::Owned(out))
+    Ok(out)
 }
 
 /// A value as text: without the one final newline that `echo` adds, if it is UTF-8 with no NUL.

@@ -5,6 +5,7 @@
 //! see them all, such as a total or a Parquet file, is a sheet that takes their lines in order.
 
 mod comparison;
+mod crew;
 mod decoded;
 mod encoder;
 mod format;

@@ -1,21 +1,15 @@
 //! Turns a large range of rows into text on several threads, and hands the text over in order.
 //!
-//! A thread does one bounded turn of work and ends. None ever waits for the reader, so a slow reader
-//! holds only a few buffers, and a dropped query needs no one to be told.
+//! Work is done in bounded turns, and only a few are ahead of the reader, so a slow one holds only a few buffers.
 
 use std::collections::VecDeque;
-
-use std::path::Path;
-use std::sync::{Arc, LazyLock};
-use std::thread;
-
-use crossbeam_channel::{Receiver, RecvTimeoutError};
+use std::sync::Arc;
 
 use super::Plan;
+use super::crew::{Crew, Pending, THREADS};
 use super::encoder::Encoder;
 use super::part::Part;
-use crate::error::{Error, Result};
-use crate::interrupt;
+use crate::error::Result;
 use crate::model::{RowRange, Scan, TableView};
 
 /// Sections are cut into parts only when they are reached, so the plan stays small for any table.
@@ -25,9 +19,8 @@ const PART_BYTES: u64 = 1 << 20;
 const TURN_STEPS: usize = 256;
 const TURN_TEXT_BYTES: usize = 8 << 20;
 
-/// One more than the cores, which keeps them busy while the reader takes a turn's text.
-static TURNS_AT_ONCE: LazyLock<usize> =
-    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(8) + 1);
+/// Keeps the threads busy while the reader takes a turn's text.
+const TURNS_PER_THREAD: usize = 2;
 
 pub struct Parallel {
     view: Arc<dyn TableView>,
@@ -37,7 +30,8 @@ pub struct Parallel {
     sections: Vec<RowRange>,
     parts: Vec<RowRange>,
     /// In the order of the result.
-    running: VecDeque<Receiver<Result<Turn>>>,
+    running: VecDeque<Pending<Result<Turn>>>,
+    crew: Crew,
     spare_text: Vec<u8>,
 }
 
@@ -64,9 +58,9 @@ impl Turn {
 impl Parallel {
     /// The scan is divisible. No thread starts before the first step.
     pub fn new(view: &Arc<dyn TableView>, plan: &Arc<Plan>, scan: Scan) -> Result<Self> {
-        let (sections, parts, running, spare_text) = Default::default();
+        let (sections, parts, running, crew, spare_text) = Default::default();
         let mut parallel =
-            Self { view: view.clone(), plan: plan.clone(), scan, sections, parts, running, spare_text };
+            Self { view: view.clone(), plan: plan.clone(), scan, sections, parts, running, crew, spare_text };
         parallel.sections = parallel.cut(&parallel.scan.rows, SECTION_BYTES)?;
         parallel.cut_next_section().map(|()| parallel)
     }
@@ -79,13 +73,10 @@ impl Parallel {
     pub fn step(&mut self, encoder: &Encoder, out: &mut Vec<u8>) -> Result<bool> {
         self.start_parts(encoder)?;
         let Some(oldest) = self.running.pop_front() else { return Ok(false) };
-        let turn = interrupt::wait(|time| {
-            Some(oldest.recv_timeout(time)).filter(|turn| !matches!(turn, Err(RecvTimeoutError::Timeout)))
-        })?;
-        let turn = turn.expect("a query's thread has panicked")?;
+        let turn = oldest.wait()??;
         out.extend_from_slice(&turn.text);
         if turn.more {
-            self.running.push_front(spawn(move || turn.run())?);
+            self.running.push_front(self.crew.run(true, move || turn.run())?);
         } else {
             self.spare_text = turn.text;
             self.start_parts(encoder)?;
@@ -94,12 +85,12 @@ impl Parallel {
     }
 
     fn start_parts(&mut self, encoder: &Encoder) -> Result<()> {
-        while self.running.len() < *TURNS_AT_ONCE
+        while self.running.len() <= *THREADS * TURNS_PER_THREAD
             && let Some(rows) = self.parts.pop()
         {
             let (view, plan, encoder) = (self.view.clone(), self.plan.clone(), encoder.clone());
             let (scan, text) = (self.scan.within(&rows), std::mem::take(&mut self.spare_text));
-            self.running.push_back(spawn(move || {
+            self.running.push_back(self.crew.run(false, move || {
                 Turn { part: Part::open(&*view, &plan, &scan, None)?, encoder, text, more: true }.run()
             })?);
             self.cut_next_section()?;
@@ -121,13 +112,4 @@ impl Parallel {
         }
         Ok(ranges)
     }
-}
-
-fn spawn(turn: impl FnOnce() -> Result<Turn> + Send + 'static) -> Result<Receiver<Result<Turn>>> {
-    let (sender, receiver) = crossbeam_channel::bounded(1);
-    let thread = thread::Builder::new().name("query".into());
-    thread
-        .spawn(move || sender.send(turn()).is_ok())
-        .map(|_| receiver)
-        .map_err(|cause| Error::io("start a thread for", Path::new("a query"), cause))
 }

@@ -154,10 +154,11 @@ impl Judge {
     pub fn enter(&mut self, key: Key<'_>, step: Step) {
         if step >= Step::Family {
             self.family_markers.clear();
-            if self
-                .family
-                .is_none_or(|last| !same_bytes(self.schema.families[last].name.as_bytes(), key.family()))
-            {
+            let is_same = match self.family {
+                Some(last) => same_bytes(self.schema.families[last].name.as_bytes(), key.family()),
+                None => false,
+            };
+            if !is_same {
                 self.enter_family(key.family());
             }
         }

@@ -120,7 +120,7 @@ impl<S: Source> Scanner<S> {
         }
         let key = self.merge.last_key();
         let (family, qualifier) = key.column();
-        let target = match (next, self.picker.columns.from(family, qualifier)) {
+        let target = match (next, self.picker.columns.from(family, qualifier).1) {
             (Next::Row, _) => KeyBuf::last_on_row(key.row()),
             (Next::SelectedColumn, [pick, ..]) => {
                 // Another family is entered at its start, where its markers are.
@@ -241,11 +241,9 @@ fn approach(key: Key<'_>, columns: &Selection) -> (Next, bool, bool) {
     }
     let (family, qualifier) = key.column();
     match columns.from(family, qualifier) {
-        [] => (Next::Row, false, false),
-        [pick, later @ ..] if pick.covers(family, qualifier) => {
-            (Next::Cell, true, later.is_empty() && pick.qualifier.is_some())
-        }
-        [pick, ..] if qualifier.is_empty() && pick.family == family => (Next::Cell, false, false),
+        (_, []) => (Next::Row, false, false),
+        (true, [pick, later @ ..]) => (Next::Cell, true, later.is_empty() && pick.qualifier.is_some()),
+        (_, [pick, ..]) if qualifier.is_empty() && pick.family == family => (Next::Cell, false, false),
         _ => (Next::SelectedColumn, false, false),
     }
 }

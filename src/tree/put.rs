@@ -63,7 +63,7 @@ impl Edits {
             }
             known => known.map(drop),
         };
-        let mut lines = Vec::new();
+        let mut lines = Vec::with_capacity(memchr::memchr_iter(b'\n', text).count());
         for (number, line) in numbered(text, first).filter(|(_, line)| !line.is_empty()) {
             let checked =
                 parse(line).and_then(|line| line.family().map_or(Ok(()), &mut check).map(|()| line));

@@ -67,8 +67,10 @@ impl Cells {
         let end = arena.len().next_multiple_of(ALIGNMENT);
         arena.extend_from_slice(&[0; ALIGNMENT]);
         arena.truncate(end);
-        entries
-            .insert(Entry { prefix: Prefix::of(cell.key.row()), place }, before(arena, cell, Ordering::Less));
+        entries.insert(
+            Entry { prefix: Prefix::of(cell.key.row()), place },
+            before(arena, cell, Ordering::Equal),
+        );
     }
 
     /// The cell must be there.
@@ -100,10 +102,17 @@ pub fn start_of(key: Key<'_>) -> Cell<'_> {
 fn before<'a>(arena: &'a [u8], cell: Cell<'a>, at_most: Ordering) -> impl Fn(&Entry) -> bool + 'a {
     let as_number = |Prefix([high, low])| u128::from(high) << 64 | u128::from(low);
     let prefix = Prefix::of(cell.key.row());
+    #[inline(always)]
     move |entry| match entry.prefix == prefix {
-        true => RowOrder::Plain.cells(cell_at(arena, entry), cell) <= at_most,
+        true => compare(arena, entry, &cell) <= at_most,
         false => as_number(entry.prefix) < as_number(prefix),
     }
+}
+
+/// Kept apart, so that a search among other rows is a tight loop with no branch to mispredict.
+#[inline(never)]
+fn compare(arena: &[u8], entry: &Entry, cell: &Cell<'_>) -> Ordering {
+    RowOrder::Plain.cells(cell_at(arena, entry), *cell)
 }
 
 #[inline]

@@ -4,20 +4,24 @@ mod cells;
 mod cursor;
 mod tree;
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use parking_lot::RwLock;
 
 pub(super) use self::cells::MAX_BYTES;
-use self::cells::{Cells, Prefix, start_of};
+use self::cells::{Cells, start_of};
 pub(super) use self::cursor::MemCursor;
-use crate::model::{Cell, Key, KeyBuf, Kind, SeqId, Timestamp};
+use crate::model::{Address, Cell, KeyBuf, Kind, SeqId, Timestamp};
 
 /// Past this many, qualifiers are data rather than names of columns, and are no longer recorded.
 const MAX_RECORDED_QUALIFIERS: usize = 1000;
+
+const MAX_NEWEST: usize = 50_000;
 
 /// Rows are in plain order: `hbase:meta` is only ever written as whole files.
 pub(super) struct MemStore {
@@ -30,6 +34,11 @@ pub(super) struct MemStore {
 struct Inner {
     cells: Cells,
     summary: Summary,
+    /// Hashes of the rows and qualifiers that have a cell at the highest timestamp, unless there are too many. Each put
+    /// asks whether its column has been written in this millisecond, and these save it a search.
+    newest: Option<HashSet<u64>>,
+    hasher: RandomState,
+
     /// Each qualifier that was put, with the id of its first put.
     qualifiers: Option<HashMap<Vec<u8>, SeqId>>,
 }
@@ -51,7 +60,13 @@ impl MemStore {
             max_timestamp: Timestamp::EARLIEST,
             has_markers: false,
         };
-        let inner = Inner { cells: Cells::new(), summary, qualifiers: Some(HashMap::default()) };
+        let inner = Inner {
+            cells: Cells::new(),
+            summary,
+            newest: None,
+            hasher: RandomState::default(),
+            qualifiers: Some(HashMap::default()),
+        };
         Arc::new(Self {
             inner: RwLock::new(inner),
             bytes: AtomicUsize::new(0),
@@ -111,23 +126,21 @@ impl MemStore {
         row
     }
 
-    /// What `look` makes of the first key from `start` on. It may be `None` if that is of another row, or if no cell
-    /// is as new as `floor`.
-    pub fn first_key<T>(
-        &self,
-        start: Key<'_>,
-        floor: Timestamp,
-        look: impl Fn(Key<'_>) -> Option<T>,
-    ) -> Option<T> {
-        let (Inner { cells, summary, .. }, mut found) = (&*self.inner.read(), None);
-        if summary.max_timestamp >= floor {
-            cells.after(start_of(start), |entry| {
-                found =
-                    (entry.prefix == Prefix::of(start.row())).then(|| look(cells.get(entry).key)).flatten();
-                false
-            });
+    /// The highest timestamp of any put or marker in a column. It may be `None` if that is below `floor`.
+    pub fn latest_write(&self, cell: Address<'_>, floor: Timestamp) -> Option<Timestamp> {
+        let inner = self.inner.read();
+        let is_unwritten =
+            |newest: &HashSet<u64>| !newest.contains(&inner.hasher.hash_one((cell.row, cell.qualifier)));
+        let highest = inner.summary.max_timestamp;
+        if highest < floor || (highest == floor && inner.newest.as_ref().is_some_and(is_unwritten)) {
+            return None;
         }
-        found
+        let (start, mut latest) = (KeyBuf::first_on_column(cell.row, cell.family, cell.qualifier), None);
+        inner.cells.after(start_of(start.as_key()), |entry| {
+            latest = inner.cells.get(entry).key.timestamp_in(cell);
+            false
+        });
+        latest
     }
 
     /// Rows from `stop` on may be left out, unless that is empty.
@@ -139,6 +152,14 @@ impl MemStore {
 impl Inner {
     fn record(&mut self, cell: Cell<'_>) {
         let summary = &mut self.summary;
+        if cell.key.timestamp() > summary.max_timestamp {
+            self.newest.get_or_insert_default().clear();
+        }
+        if let Some(newest) = self.newest.as_mut().filter(|_| cell.key.timestamp() >= summary.max_timestamp) {
+            newest.insert(self.hasher.hash_one((cell.key.row(), cell.key.qualifier())));
+            self.newest.take_if(|newest| newest.len() > MAX_NEWEST);
+        }
+
         summary.first_seq = summary.first_seq.min(cell.seq);
         summary.last_seq = summary.last_seq.max(cell.seq);
         summary.max_timestamp = summary.max_timestamp.max(cell.key.timestamp());

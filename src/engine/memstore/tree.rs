@@ -27,6 +27,7 @@ impl<T: Copy> Tree<T> {
             + self.splits * (FULL * size_of::<T>() + 2 * size_of::<Node<T>>())
     }
 
+    /// The place is after any equal item, which may live on as a parting one when it has been removed.
     #[inline]
     pub fn insert(&mut self, item: T, is_before: impl Fn(&T) -> bool) {
         if let Some((first, right)) = self.root.insert(item, &is_before, &mut self.splits) {
@@ -57,9 +58,16 @@ impl<T: Copy> Tree<T> {
 }
 
 impl<T: Copy> Node<T> {
+    #[inline(always)]
+    fn place(&self, is_before: &impl Fn(&T) -> bool) -> usize {
+        // A search would wait for one cache line after another. Asked for together, they come together.
+        self.items.iter().step_by(2).for_each(|item| _ = std::hint::black_box(*item));
+        self.items.partition_point(is_before)
+    }
+
     /// If this node has to split, returns the new one after it, and the item that parts the two.
     fn insert(&mut self, item: T, is_before: &impl Fn(&T) -> bool, splits: &mut usize) -> Option<(T, Self)> {
-        let place = self.items.partition_point(is_before);
+        let place = self.place(is_before);
         if let Some(child) = self.children.get_mut(place) {
             let (first, right) = child.insert(item, is_before, splits)?;
             self.items.insert(place, first);
@@ -80,7 +88,7 @@ impl<T: Copy> Node<T> {
     }
 
     fn forwards<B: Fn(&T) -> bool>(&self, is_before: Option<&B>, take: &mut impl FnMut(&T) -> bool) -> bool {
-        let place = is_before.map_or(0, |is_before| self.items.partition_point(is_before));
+        let place = is_before.map_or(0, |is_before| self.place(is_before));
         match self.children.get(place..) {
             Some([first, rest @ ..]) => {
                 first.forwards(is_before, take) && rest.iter().all(|child| child.forwards::<B>(None, take))
@@ -113,7 +121,7 @@ mod tests {
         for _ in 0..40_000 {
             let item = random.u16(..6000);
             if model.insert(item) {
-                tree.insert(item, |other| *other < item);
+                tree.insert(item, |other| *other <= item);
             } else {
                 model.remove(&item);
                 tree.remove_before(|other| *other <= item);

@@ -28,7 +28,7 @@ pub fn measure(plan: &Plan, dir: &Path) -> Result<Figures> {
         names.join(",")
     );
     let output = system::output(Command::new("db_bench").args(options.split(' ')).arg("--db").arg(dir))?;
-    let mut lines = output.lines().filter(|line| line.contains("ops/sec"));
+    let mut lines = output.lines().filter(|line| line.contains("micros/op"));
     for (step, name) in steps.into_iter().zip(names) {
         let line = lines.next().filter(|line| line.starts_with(&name));
         let line = line.with_context(|| format!("no figure for {step} in: {output}"))?;
