@@ -11,8 +11,8 @@ use crate::disk::Disk;
 use crate::error::{Error, Result};
 use crate::hfile::{Origin, WriterOptions};
 use crate::model::{
-    Address, BloomKind, Cell, Column, Encoding, FamilySchema, KeyBuf, Kind, Properties, RegionInfo, RowRange,
-    SeqId, TableName, TableSchema, TableView, Timestamp,
+    Address, BloomKind, Cell, Column, Compression, Encoding, FamilySchema, KeyBuf, Kind, Properties,
+    RegionInfo, RowRange, SeqId, TableName, TableSchema, TableView, Timestamp,
 };
 use crate::proto::{MAGIC, descriptors as proto};
 
@@ -43,7 +43,7 @@ pub fn namespace_schema() -> TableSchema {
 }
 
 fn catalog_family(name: &str) -> FamilySchema {
-    FamilySchema { in_memory: true, block_size_bytes: 8 << 10, ..FamilySchema::new(name) }
+    FamilySchema { in_memory: true, compression: Compression::None, ..FamilySchema::new(name) }
 }
 
 /// Reads a namespace's row of its catalog table.

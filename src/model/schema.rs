@@ -90,6 +90,7 @@ impl FamilySchema {
             new_version_behavior: true,
             block_size_bytes: 8 << 10,
             encoding: Encoding::FastDiff,
+            compression: Compression::Lz4,
             ..Self::as_in_hbase(name)
         }
     }

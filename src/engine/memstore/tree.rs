@@ -15,11 +15,13 @@ pub struct Tree<T> {
 struct Node<T> {
     items: Vec<T>,
     children: Vec<Node<T>>,
+    /// Where an item just after the last one inserted would go. The cells of a row mostly come so, as do rising keys.
+    likely: usize,
 }
 
 impl<T: Copy> Tree<T> {
     pub fn new() -> Self {
-        Self { root: Node { items: Vec::new(), children: Vec::new() }, splits: 0 }
+        Self { root: Node { items: Vec::new(), children: Vec::new(), likely: 0 }, splits: 0 }
     }
 
     pub fn memory_bytes(&self) -> usize {
@@ -31,7 +33,10 @@ impl<T: Copy> Tree<T> {
     #[inline]
     pub fn insert(&mut self, item: T, is_before: impl Fn(&T) -> bool) {
         if let Some((first, right)) = self.root.insert(item, &is_before, &mut self.splits) {
-            let left = std::mem::replace(&mut self.root, Node { items: vec![first], children: Vec::new() });
+            let left = std::mem::replace(
+                &mut self.root,
+                Node { items: vec![first], children: Vec::new(), likely: 0 },
+            );
             self.root.children = vec![left, right];
         }
     }
@@ -67,7 +72,10 @@ impl<T: Copy> Node<T> {
 
     /// If this node has to split, returns the new one after it, and the item that parts the two.
     fn insert(&mut self, item: T, is_before: &impl Fn(&T) -> bool, splits: &mut usize) -> Option<(T, Self)> {
-        let place = self.place(is_before);
+        let (before, after) = self.items.split_at(self.likely.min(self.items.len()));
+        let is_likely = before.last().is_none_or(is_before) && !after.first().is_some_and(is_before);
+        let place = if is_likely { before.len() } else { self.place(is_before) };
+        self.likely = place + usize::from(self.children.is_empty());
         if let Some(child) = self.children.get_mut(place) {
             let (first, right) = child.insert(item, is_before, splits)?;
             self.items.insert(place, first);
@@ -77,7 +85,7 @@ impl<T: Copy> Node<T> {
         }
         (self.items.len() == FULL).then(|| {
             *splits += 1;
-            let mut right = Self { items: Vec::with_capacity(FULL), children: Vec::new() };
+            let mut right = Self { items: Vec::with_capacity(FULL), children: Vec::new(), likely: 0 };
             right.items.extend(self.items.drain(FULL / 2..));
             if self.children.is_empty() {
                 return (right.items[0], right);

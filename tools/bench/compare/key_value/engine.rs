@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use cellfs::engine::Options;
-use cellfs::model::{Address, Batch, Mutation, RowRange, Scan, TableSchema, Tables, When};
+use cellfs::model::{Address, Batch, Compression, Mutation, RowRange, Scan, TableSchema, Tables, When};
 use fastrand::Rng;
 
 use super::{CACHE_BYTES, KEY_BYTES, VALUE_BYTES, WRITE_BUFFER_BYTES};
@@ -57,8 +57,9 @@ fn address(row: &Key) -> Address<'_> {
 
 fn create(dir: &Path) -> Result<Store> {
     let mut schema = TableSchema { flush_size_bytes: WRITE_BUFFER_BYTES as u64, ..TableSchema::default() };
-    // RocksDB keeps no older values either.
-    schema.family_or_new(FAMILY).versions = 1;
+    // RocksDB keeps no older values either, and has no codec here.
+    let family = schema.family_or_new(FAMILY);
+    (family.versions, family.compression) = (1, Compression::None);
     let options = Options {
         memstore_bytes: 2 * WRITE_BUFFER_BYTES,
         block_cache_bytes: CACHE_BYTES,
