@@ -63,18 +63,20 @@ impl<T: Copy> Tree<T> {
 }
 
 impl<T: Copy> Node<T> {
+    /// A search of a leaf would wait for one cache line after another. Asked for together, they come together.
     #[inline(always)]
-    fn place(&self, is_before: &impl Fn(&T) -> bool) -> usize {
-        // A search would wait for one cache line after another. Asked for together, they come together.
-        self.items.iter().step_by(2).for_each(|item| _ = std::hint::black_box(*item));
-        self.items.partition_point(is_before)
+    fn fetch(&self) {
+        if self.children.is_empty() {
+            self.items.iter().step_by(3).for_each(|item| _ = std::hint::black_box(*item));
+        }
     }
 
     /// If this node has to split, returns the new one after it, and the item that parts the two.
     fn insert(&mut self, item: T, is_before: &impl Fn(&T) -> bool, splits: &mut usize) -> Option<(T, Self)> {
+        self.fetch();
         let (before, after) = self.items.split_at(self.likely.min(self.items.len()));
         let is_likely = before.last().is_none_or(is_before) && !after.first().is_some_and(is_before);
-        let place = if is_likely { before.len() } else { self.place(is_before) };
+        let place = if is_likely { before.len() } else { self.items.partition_point(is_before) };
         self.likely = place + usize::from(self.children.is_empty());
         if let Some(child) = self.children.get_mut(place) {
             let (first, right) = child.insert(item, is_before, splits)?;
@@ -96,7 +98,8 @@ impl<T: Copy> Node<T> {
     }
 
     fn forwards<B: Fn(&T) -> bool>(&self, is_before: Option<&B>, take: &mut impl FnMut(&T) -> bool) -> bool {
-        let place = is_before.map_or(0, |is_before| self.place(is_before));
+        self.fetch();
+        let place = is_before.map_or(0, |is_before| self.items.partition_point(is_before));
         match self.children.get(place..) {
             Some([first, rest @ ..]) => {
                 first.forwards(is_before, take) && rest.iter().all(|child| child.forwards::<B>(None, take))
