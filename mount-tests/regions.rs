@@ -112,7 +112,7 @@ fn the_catalog_follows_every_operation() {
 #[test]
 fn a_region_splits_by_itself_past_max_filesize() {
     run(r#"
-        echo MAX_FILESIZE=2M > $T/schema
+        printf 'cf COMPRESSION=NONE\nMAX_FILESIZE=2M\n' > $T/schema
         load 400000
         is_split() { awk -F '\t' '$4 > 2097152 { exit 1 }' $T/regions; }
         eventually is_split

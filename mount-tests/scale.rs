@@ -28,7 +28,7 @@ fn a_listing_is_complete_and_takes_little_memory() {
         remount -o memory=64M
         { ls -f $T/rows || true; } | head -n 3 > first
         is $(wc -l < first) 3
-        ls -U $T/rows | cmp - <(seq -f k%07g 0 $((rows - 1)); echo r1)
+        ls -U $T/rows | cmp - <(seq -f k%07.0f 0 $((rows - 1)); echo r1)
         below $(status resident_bytes) $((64 << 20))
     "#,
     );

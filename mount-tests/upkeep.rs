@@ -31,7 +31,8 @@ fn files_merge_and_the_archive_empties_unasked() {
 #[test]
 fn ten_rewrites_take_no_more_disk_than_one_load() {
     run(r#"
-        echo 'cf VERSIONS=1' > $T/schema; rmdir $M/snapshots/*
+        # The timestamps of puts differ, and so compress less well than an import's one.
+        echo 'cf VERSIONS=1 COMPRESSION=NONE' > $T/schema; rmdir $M/snapshots/*
         size() { du -sb --exclude WALs $DB | cut -f 1; }
         load 100000; fresh=$(size)
         numbered_rows 100000 | tail -n +2 | sed 's/\t/\tcf:v\t/' > lines

@@ -31,7 +31,14 @@ pub fn read_schema(disk: &dyn Disk, table: &TableName) -> Result<TableSchema> {
     let bytes = disk.read(&path)?;
     let message = bytes.strip_prefix(MAGIC).and_then(|body| proto::TableSchema::decode(body).ok());
     let recorded_size = path.extension().and_then(|size| size.to_str()?.parse::<usize>().ok());
-    let message = message.filter(|_| recorded_size == Some(bytes.len()));
+    // A damaged length can swallow the checksum, and what is left would pass for a descriptor of HBase's.
+    let is_ours = memchr::memmem::find(&bytes, CHECKSUM_ATTRIBUTE).is_some();
+    let has_checksum = |message: &proto::TableSchema| {
+        message.attributes.iter().any(|attribute| attribute.name == CHECKSUM_ATTRIBUTE)
+    };
+    let message =
+        message.filter(|message| recorded_size == Some(bytes.len()) && (has_checksum(message) || !is_ours));
+
     schema_from_proto(message.ok_or_else(|| Error::corrupt(&path, 0, "it is no table descriptor"))?, &path)
 }
 

@@ -36,7 +36,7 @@ impl Fixture {
 
     /// A table whose one region is over its limit of size, and whose blocks are never cached.
     fn oversized() -> Self {
-        let store = Self::new("f BLOCKCACHE=false");
+        let store = Self::new("f BLOCKCACHE=false COMPRESSION=NONE");
         store.engine.alter(&store.table, &|schema| schema.set("MAX_FILESIZE", "2M")).unwrap();
         store.upkeep().unwrap();
         (0..3).for_each(|column| store.put("a", &format!("f:{column}"), &" ".repeat(1 << 20)));
