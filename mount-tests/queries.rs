@@ -210,3 +210,14 @@ fn programs_that_try_to_seek_read_a_stream_without_complaint() {
         cmp copy $T/scan/keys
     "#);
 }
+
+#[test]
+fn a_result_cannot_be_written_but_its_copy_can() {
+    run(r#"
+        for kind in scan stream; do
+            cp $T/$kind/keys $kind
+            is $(stat -c %A $kind | cut -c 3) w
+            refused "echo x > $T/$kind/keys" 'only be read'
+        done
+    "#);
+}

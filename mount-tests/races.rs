@@ -74,6 +74,7 @@ fn a_renamed_cell_that_is_deleted_never_returns() {
 }
 
 #[test]
+#[ignore = "needs root, or sudo"]
 fn on_a_full_disk_every_accepted_write_is_stored_and_the_store_still_mounts() {
     run(r#"
         unmount; mkdir small; as_root mount -t tmpfs -o size=16m,uid=$(id -u) tmpfs small

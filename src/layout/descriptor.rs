@@ -31,10 +31,10 @@ pub fn read_schema(disk: &dyn Disk, table: &TableName) -> Result<TableSchema> {
     let bytes = disk.read(&path)?;
     let message = bytes.strip_prefix(MAGIC).and_then(|body| proto::TableSchema::decode(body).ok());
     let recorded_size = path.extension().and_then(|size| size.to_str()?.parse::<usize>().ok());
-    // A damaged length can swallow the checksum, and what is left would pass for a descriptor of HBase's.
+    // A damaged length can hide the checksum among the other attributes, and the rest would pass for a descriptor of HBase's.
     let is_ours = memchr::memmem::find(&bytes, CHECKSUM_ATTRIBUTE).is_some();
     let has_checksum = |message: &proto::TableSchema| {
-        message.attributes.iter().any(|attribute| attribute.name == CHECKSUM_ATTRIBUTE)
+        message.attributes.last().is_some_and(|attribute| attribute.name == CHECKSUM_ATTRIBUTE)
     };
     let message =
         message.filter(|message| recorded_size == Some(bytes.len()) && (has_checksum(message) || !is_ours));

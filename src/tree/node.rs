@@ -124,6 +124,11 @@ impl Attr {
         Self { is_dir: true, size: 0, modified, writable: true, linked: true }
     }
 
+    /// A result cannot be written, but `cp` gives its mode to the copy, which could then not be replaced by the next.
+    pub(super) fn of_result(self) -> Self {
+        Self { writable: true, ..self }
+    }
+
     pub(super) fn file(size: u64, modified: Timestamp, writable: bool) -> Self {
         Self { is_dir: false, size, modified, writable, linked: true }
     }

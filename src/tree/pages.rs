@@ -169,6 +169,7 @@ impl Tree {
                     modified,
                     writable && (!self.settings.read_only || page.can_only_read()),
                 );
+                let attr = if matches!(page, Page::Result(..)) { attr.of_result() } else { attr };
                 (
                     Arc::new(Edition {
                         ino: self.inodes.reserve(),

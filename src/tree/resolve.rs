@@ -209,7 +209,7 @@ impl Tree {
                 | Node::Imports(table, _) => {
                     dir_if(!matches!(self.db.schema(table), Err(Error::NotFound(_))))
                 }
-                Node::Stream(table, ..) => self.db.schema(table).map(|_| Some(read_only(0)))?,
+                Node::Stream(table, ..) => self.db.schema(table).map(|_| Some(read_only(0).of_result()))?,
                 Node::Matches(table, query) => {
                     self.directory_plan(table, query).map(|_| Some(read_only_dir))?
                 }
